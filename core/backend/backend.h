@@ -1,0 +1,165 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "compile/program.h"
+
+namespace cubind {
+
+using Address = std::uint64_t;
+using Dim3 = std::array<std::uint32_t, 3>;
+
+struct DeviceProperties {
+  std::string id;    ///< "cuda:0" or "host".
+  std::string name;  ///< "NVIDIA H100 80GB HBM3".
+  Target target;
+  std::uint64_t total_memory = 0;
+  std::uint32_t multiprocessors = 0;
+  Dim3 max_grid{};
+  Dim3 max_block{};
+};
+
+struct LaunchShape {
+  Dim3 grid{1, 1, 1};
+  Dim3 block{1, 1, 1};
+  std::uint32_t shared_bytes = 0;
+};
+
+/// Objects that a backend makes, and that only it can use.
+class Resource {
+ public:
+  Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+};
+
+/// A kernel that is ready to launch. Lives as long as its LoadedImage.
+class Function : public Resource {
+ public:
+  std::uint32_t max_threads = 0;         ///< In a block.
+  std::uint32_t max_dynamic_shared = 0;  ///< With any opt-in, which `launch` makes by itself.
+};
+
+/// An image with its own globals. Destroying it waits for work in flight. Callers serialise its methods.
+class LoadedImage : public Resource {
+ public:
+  /// The arguments are indices into the image's Interface.
+  virtual Function& function(std::size_t kernel) = 0;
+  virtual Address global(std::size_t global) = 0;
+};
+
+/// A stream. Wherever a `Queue*` is taken, null is the default stream, which is ordered with all others.
+class Queue : public Resource {
+ public:
+  [[nodiscard]] virtual bool idle() = 0;
+};
+
+/// A timing event.
+class Marker : public Resource {
+ public:
+  virtual void record(Queue* queue) = 0;
+  /// Makes later work on `queue` wait for the recorded point.
+  virtual void order_before(Queue* queue) = 0;
+  virtual void synchronize() = 0;
+  [[nodiscard]] virtual bool reached() = 0;
+  /// Both markers have been reached.
+  [[nodiscard]] virtual double seconds_since(Marker& start) = 0;
+};
+
+/// Page-locked host memory. Destroying it waits for work in flight.
+class PinnedBlock : public Resource {
+ public:
+  std::byte* data = nullptr;
+};
+
+/// `rows` runs of `width` bytes. The two sides do not overlap.
+struct Copy {
+  Address to = 0;
+  Address from = 0;
+  std::uint64_t width = 0;
+  std::uint64_t rows = 1;
+  std::uint64_t to_pitch = 0;
+  std::uint64_t from_pitch = 0;
+};
+
+/// `count` times the low `unit` bytes of `pattern`. `unit` is 1, 2 or 4, and divides `to`.
+struct Fill {
+  Address to = 0;
+  std::uint32_t pattern = 0;
+  std::uint32_t unit = 1;
+  std::uint64_t count = 0;
+};
+
+/// A launch whose parameter bytes outlive the command.
+struct Call {
+  Function* function = nullptr;
+  LaunchShape shape;
+  void** parameters = nullptr;
+};
+
+using Command = std::variant<Call, Copy, Fill>;
+
+/// Commands made ready to run, in order, many times. Any thread may run it.
+class Replay : public Resource {
+ public:
+  virtual void run(Queue* queue) = 0;
+};
+
+/// Writes bytes [offset, offset + size) of an upload to `out`. May be called from several threads at once.
+using Producer = std::function<void(std::uint64_t offset, std::uint64_t size, std::byte* out)>;
+
+/// One device. Every method may be called from any thread, with arguments that the runtime has checked and
+/// sizes above zero. Work is queued unless a method says that it blocks.
+class Backend : public Resource {
+ public:
+  [[nodiscard]] virtual const DeviceProperties& properties() const = 0;
+
+  /// Aligned to 256 bytes. Returns 0 if memory is short.
+  virtual Address allocate(std::uint64_t size, Queue* queue) = 0;
+  /// Takes effect after all earlier work on every queue, and makes no named queue wait for another.
+  virtual void free(Address address) noexcept = 0;
+  /// Waits, gives cached memory back, and returns how many bytes are free.
+  virtual std::uint64_t trim() = 0;
+  virtual std::unique_ptr<PinnedBlock> allocate_pinned(std::uint64_t size) = 0;
+
+  /// `from` may change once this returns.
+  virtual void upload(Address to, ByteView from, Queue* queue) = 0;
+  /// Asks `produce` for the data in pieces that are multiples of `grain`, and passes on what it throws.
+  virtual void upload(Address to, std::uint64_t size, std::uint64_t grain, const Producer& produce,
+                      Queue* queue) = 0;
+  /// Blocks.
+  virtual void download(std::span<std::byte> to, Address from, Queue* queue) = 0;
+  // These two take memory inside a PinnedBlock, and may use it after they return.
+  virtual void upload_pinned(Address to, ByteView from, Queue* queue) = 0;
+  virtual void download_pinned(std::span<std::byte> to, Address from, Queue* queue) = 0;
+
+  virtual void copy(const Copy& copy, Queue* queue) = 0;
+  virtual void fill(const Fill& fill, Queue* queue) = 0;
+  /// The parameter bytes may change once this returns.
+  virtual void launch(const Call& call, Queue* queue) = 0;
+  /// The commands outlive the result.
+  virtual std::unique_ptr<Replay> prepare(std::span<const Command> commands) = 0;
+
+  /// The image outlives the result.
+  virtual std::unique_ptr<LoadedImage> load(const Image& image) = 0;
+  virtual std::unique_ptr<Queue> create_queue() = 0;
+  virtual std::unique_ptr<Marker> create_marker() = 0;
+  /// Blocks until `queue` is idle; for null, until all are.
+  virtual void synchronize(Queue* queue) = 0;
+
+  void run(const Command& command, Queue* queue) {
+    if (const auto* call = std::get_if<Call>(&command)) return launch(*call, queue);
+    if (const auto* bytes = std::get_if<Copy>(&command)) return copy(*bytes, queue);
+    fill(std::get<Fill>(command), queue);
+  }
+};
+
+}  // namespace cubind

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "compile/program.h"
+
+namespace cubind {
+
+/// Compiles for one device: to a cubin, or to PTX where the GPU is newer than the compiler.
+std::shared_ptr<const Program> compile(const Source& source, Target target);
+
+/// Compiles for each of "sm_90", "sm_90a", "compute_90", "host" and the like. Needs no GPU.
+std::shared_ptr<const Program> compile(const Source& source, std::span<const std::string> targets);
+
+/// Makes a Program for `target` from a cubin, PTX or fatbin. `source`, if given, supplies the types, and is
+/// refused if its names or sizes differ from the image's. The host device runs `source` in the image's place.
+std::shared_ptr<const Program> import_image(ByteView image, const Source* source, Target target);
+
+}  // namespace cubind

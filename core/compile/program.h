@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/bytes.h"
+#include "reflect/interface.h"
+
+namespace cubind {
+
+/// What to compile, and how.
+struct Source {
+  std::string text;  ///< Used where `path` is empty.
+  std::string path;  ///< UTF-8.
+  std::vector<std::string> options;
+  std::vector<std::string> defines;  ///< "NAME" or "NAME=value".
+  std::vector<std::string> include_dirs;
+  std::vector<std::pair<std::string, std::string>> headers;  ///< Include name, text.
+  std::vector<std::string> names;                            ///< Template instantiations: "scale<float>".
+  std::vector<std::string> types;                            ///< Types to describe even if nothing uses them.
+};
+
+/// What an image must run on.
+struct Target {
+  int architecture = 0;    ///< 90 for sm_90; 0 for the host device.
+  int driver_version = 0;  ///< 13000 for CUDA 13.0; 0 where unknown.
+  [[nodiscard]] bool is_host() const { return architecture == 0; }
+};
+
+enum class ImageFormat : std::uint8_t { Cubin, Ptx, Fatbin, HostLibrary };
+
+struct Image {
+  std::string target;  ///< "sm_90", "compute_90" or "host".
+  ImageFormat format = ImageFormat::Cubin;
+  Bytes bytes;  ///< Checked for structure. PTX ends with a NUL.
+  std::shared_ptr<const Interface> interface;
+};
+
+/// Images with their types. Immutable, and independent of any device.
+struct Program {
+  std::vector<Image> images;
+  std::string log;  ///< The compiler's warnings.
+};
+
+/// The image that suits `target` best. Throws Unsupported, naming the program's targets, if none runs there.
+const Image& select_image(const Program& program, Target target);
+
+}  // namespace cubind

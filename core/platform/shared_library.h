@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace cubind {
+
+/// A loaded shared library, unloaded on destruction.
+class SharedLibrary {
+ public:
+  /// Loads by path or bare name. On failure returns nothing, and puts the loader's reason in `error`.
+  static std::optional<SharedLibrary> open(const std::string& name, std::string& error);
+
+  SharedLibrary(SharedLibrary&& other) noexcept;
+  SharedLibrary& operator=(SharedLibrary&& other) noexcept;
+  ~SharedLibrary();
+
+  /// Null if absent.
+  [[nodiscard]] void* find(const char* symbol) const;
+
+ private:
+  explicit SharedLibrary(void* handle) : handle_(handle) {}
+  void* handle_;
+};
+
+}  // namespace cubind

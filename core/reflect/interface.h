@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "types/type.h"
+
+namespace cubind {
+
+struct Parameter {
+  std::string name;            ///< Empty if unnamed or untyped.
+  const Type* type = nullptr;  ///< Null if untyped.
+  std::uint64_t size = 0;
+};
+
+/// The names by which a kernel or global is known.
+struct EntityName {
+  std::string name;    ///< As C++ writes it: "sim::step", "scale<float>". No anonymous namespaces.
+  std::string symbol;  ///< In the image.
+  std::vector<std::string> aliases;  ///< The expressions in `Source::names` that denote it.
+  bool listed = true;                ///< False for the compiler's and the toolkit's own.
+};
+
+struct KernelInfo : EntityName {
+  std::string signature;  ///< "(float*, int)"; empty if the image does not tell.
+  std::vector<Parameter> parameters;
+  bool uses_dynamic_shared = false;  ///< Known to reach an `extern __shared__` array.
+};
+
+/// The numbers are those of `cubind_space`.
+enum class Space : std::uint8_t { Device, Constant, Managed };
+
+struct GlobalInfo : EntityName {
+  const Type* type = nullptr;  ///< Null if untyped.
+  std::uint64_t size = 0;
+  Space space = Space::Device;
+  bool is_const = false;
+};
+
+struct NamedType {
+  std::string name;  ///< Qualified where known. Typedefs and `Source::types` expressions have entries too.
+  const Type* type = nullptr;
+  bool listed = true;
+};
+
+/// What an image offers to the host.
+struct Interface {
+  TypeArena arena;
+  std::vector<KernelInfo> kernels;
+  std::vector<GlobalInfo> globals;
+  std::vector<NamedType> types;
+  bool typed = false;
+};
+
+// Each lookup ignores spacing, and throws NotFound with near names or an ambiguous name's candidates.
+
+/// Takes a C++ name, a name with a signature ("add(float*, int)"), an alias or an image symbol.
+std::size_t find_kernel(const Interface& interface, std::string_view name);
+std::size_t find_global(const Interface& interface, std::string_view name);
+/// Takes a named or built-in type's name, with no `*` or `[]`.
+const Type& find_type(const Interface& interface, std::string_view name);
+
+/// A name that finds kernel `index` and no other: its C++ name, with the signature if it is overloaded.
+std::string unique_kernel_name(const Interface& interface, std::size_t index);
+
+}  // namespace cubind

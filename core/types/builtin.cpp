@@ -1,0 +1,162 @@
+#include "types/builtin.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/text.h"
+
+namespace cubind {
+namespace {
+
+constexpr std::size_t kScalarCount = static_cast<std::size_t>(Scalar::Char16) + 1;
+
+struct ScalarRow {
+  Scalar scalar;
+  std::uint64_t size;
+  std::vector<const char*> names;  ///< The first is the type's own; the rest are other spellings.
+};
+
+std::vector<ScalarRow> scalar_rows() {
+  return {
+      {Scalar::Bool, 1, {"bool"}},
+      {Scalar::I8, 1, {"signed char", "int8_t"}},
+      {Scalar::U8, 1, {"unsigned char", "uint8_t"}},
+      {Scalar::I16, 2, {"short", "short int", "signed short", "int16_t"}},
+      {Scalar::U16, 2, {"unsigned short", "unsigned short int", "uint16_t"}},
+      {Scalar::I32, 4, {"int", "signed", "signed int", "int32_t"}},
+      {Scalar::U32, 4, {"unsigned int", "unsigned", "uint32_t"}},
+      {Scalar::I64, 8, {"long long", "long long int", "int64_t", "ptrdiff_t", "intptr_t"}},
+      {Scalar::U64, 8, {"unsigned long long", "unsigned long long int", "uint64_t", "size_t", "uintptr_t"}},
+      {Scalar::I128, 16, {"__int128", "__int128_t"}},
+      {Scalar::U128, 16, {"unsigned __int128", "__uint128_t"}},
+      {Scalar::F16, 2, {"__half", "half"}},
+      {Scalar::BF16, 2, {"__nv_bfloat16", "nv_bfloat16", "bfloat16"}},
+      {Scalar::F32, 4, {"float"}},
+      {Scalar::F64, 8, {"double"}},
+      {Scalar::F8E4M3, 1, {"__nv_fp8_e4m3"}},
+      {Scalar::F8E5M2, 1, {"__nv_fp8_e5m2"}},
+      {Scalar::Char16, 2, {"UTF-16 char"}},
+  };
+}
+
+class Builtins {
+ public:
+  Builtins() {
+    names["void"] = &none;
+    for (const ScalarRow& row : scalar_rows()) add_scalar(row);
+    add_twin("char", Scalar::I8);
+    add_twin("char8_t", Scalar::U8);
+    add_twin("char16_t", Scalar::U16);
+    add_twin("char32_t", Scalar::U32);
+    add_twin("long", sizeof(long) == 8 ? Scalar::I64 : Scalar::I32);
+    add_twin("unsigned long", sizeof(long) == 8 ? Scalar::U64 : Scalar::U32);
+    add_vectors();
+  }
+
+  Type none{.kind = Kind::Void, .name = "void"};
+  Type buffer{.kind = Kind::Buffer, .name = "buffer", .size = 8, .alignment = 8};
+  Type value{.kind = Kind::Value, .name = "value", .size = 48, .alignment = 8};
+  Type string{.kind = Kind::String, .name = "string", .size = 8, .alignment = 8};
+  std::array<Type, kScalarCount> scalars;
+  std::array<Type, kScalarCount> swapped;
+  std::map<std::string, const Type*, std::less<>> names;
+
+ private:
+  static Type make_scalar(std::string name, Scalar scalar, std::uint64_t size) {
+    return {.kind = Kind::Scalar, .scalar = scalar, .name = std::move(name), .size = size, .alignment = size};
+  }
+
+  void add_scalar(const ScalarRow& row) {
+    const auto index = static_cast<std::size_t>(row.scalar);
+    scalars[index] = make_scalar(row.names[0], row.scalar, row.size);
+    swapped[index] = make_scalar(row.names[0], row.scalar, row.size);
+    swapped[index].swapped = row.size > 1;
+    if (row.scalar == Scalar::Char16) return;
+    for (const char* name : row.names) names[name] = &scalars[index];
+  }
+
+  /// A C++ type that keeps its own name in messages, though its values are another's.
+  void add_twin(const char* name, Scalar scalar) {
+    names[name] = &arena_.add(make_scalar(name, scalar, scalars[static_cast<std::size_t>(scalar)].size));
+  }
+
+  void add_vector(const std::string& name, const char* element_name, std::uint64_t count,
+                  std::uint64_t alignment, std::array<const char*, 4> fields = {"x", "y", "z", "w"}) {
+    const Type* element = names.at(element_name);
+    Type& type = arena_.add(array_of(element, count));
+    type.kind = Kind::Vector;
+    type.name = name;
+    type.alignment = alignment;
+    for (std::uint64_t i = 0; i < count; ++i) {
+      type.fields.push_back({.name = fields[i], .type = element, .offset = i * element->size});
+    }
+    names[name] = &type;
+  }
+
+  void add_vectors() {
+    const std::map<std::string, const char*> families = {{"char", "signed char"},
+                                                         {"uchar", "unsigned char"},
+                                                         {"short", "short"},
+                                                         {"ushort", "unsigned short"},
+                                                         {"int", "int"},
+                                                         {"uint", "unsigned int"},
+                                                         {"long", "long"},
+                                                         {"ulong", "unsigned long"},
+                                                         {"longlong", "long long"},
+                                                         {"ulonglong", "unsigned long long"},
+                                                         {"float", "float"},
+                                                         {"double", "double"}};
+    for (const auto& [family, element] : families) {
+      const std::uint64_t size = names.at(element)->size;
+      for (std::uint64_t count = 1; count <= 4; ++count) {
+        add_vector(cat(family, count), element, count,
+                   count == 3 ? size : std::min<std::uint64_t>(count * size, 16));
+      }
+      if (size == 8) {
+        add_vector(family + "4_16a", element, 4, 16);
+        add_vector(family + "4_32a", element, 4, 32);
+      }
+    }
+    add_vector("dim3", "unsigned int", 3, 4);
+    add_vector("__half2", "__half", 2, 4);
+    add_vector("__nv_bfloat162", "__nv_bfloat16", 2, 4);
+    add_vector("complex<float>", "float", 2, 8, {"real", "imag"});
+    add_vector("complex<double>", "double", 2, 16, {"real", "imag"});
+    names["half2"] = names.at("__half2");
+    names["nv_bfloat162"] = names.at("__nv_bfloat162");
+  }
+
+  TypeArena arena_;
+};
+
+// Never destroyed: a garbage collector may release objects after static destructors have run.
+const Builtins& builtins() {
+  static const Builtins* const instance = new Builtins;
+  return *instance;
+}
+
+}  // namespace
+
+const Type& void_type() { return builtins().none; }
+const Type& scalar_type(Scalar scalar) { return builtins().scalars[static_cast<std::size_t>(scalar)]; }
+const Type& swapped_scalar_type(Scalar scalar) {
+  return builtins().swapped[static_cast<std::size_t>(scalar)];
+}
+const Type& buffer_type() { return builtins().buffer; }
+const Type& value_type() { return builtins().value; }
+const Type& string_type() { return builtins().string; }
+
+const Type* find_builtin(std::string_view name) {
+  if (name.starts_with("std::")) name.remove_prefix(5);
+  const auto found = builtins().names.find(name);
+  return found == builtins().names.end() ? nullptr : found->second;
+}
+
+std::vector<std::string> builtin_names() {
+  std::vector<std::string> names;
+  for (const auto& entry : builtins().names) names.push_back(entry.first);
+  return names;
+}
+
+}  // namespace cubind

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string_view>
+
+#include "types/type.h"
+
+namespace cubind {
+
+// Built-in types live for the whole process, so any arena may point to them.
+
+const Type& void_type();
+const Type& scalar_type(Scalar scalar);
+const Type& swapped_scalar_type(Scalar scalar);
+const Type& buffer_type();
+const Type& value_type();
+const Type& string_type();
+
+/// The built-in type with this C++ name, or null: "unsigned long long", "uint8_t", "size_t", "__half",
+/// "__nv_fp8_e4m3", "float4", "double4_32a", "__half2", "dim3", "complex<float>".
+const Type* find_builtin(std::string_view name);
+
+/// Every name that `find_builtin` knows.
+std::vector<std::string> builtin_names();
+
+inline TypeRef share_builtin(const Type& type) { return {TypeRef(), &type}; }
+
+}  // namespace cubind

@@ -1,0 +1,103 @@
+#include "types/type.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "base/bytes.h"
+
+namespace cubind {
+namespace {
+
+std::uint64_t first_bit(const Field& field) { return field.offset * 8 + field.bit_offset; }
+std::uint64_t bit_count(const Field& field) {
+  return field.bit_size != 0 ? field.bit_size : field.type->size * 8;
+}
+
+/// Spells `type` around `declarator`, inside out as C++ does.
+std::string spell_around(const Type& type, const std::string& declarator, bool is_const) {
+  if (type.kind == Kind::Pointer) {
+    return spell_around(*type.element, cat(is_const ? "* const" : "*", declarator), type.element_const);
+  }
+  if (type.kind == Kind::Array) {
+    const std::string inner = declarator.starts_with('*') ? cat(" (", declarator, ")") : declarator;
+    return spell_around(*type.element, cat(inner, "[", type.count, "]"), is_const);
+  }
+  if (!type.name.empty()) return cat(is_const ? "const " : "", type.name, declarator);
+  std::vector<std::string> members;
+  members.reserve(type.fields.size());
+  for (const Field& field : type.fields) {
+    // An unnamed record cannot name itself, but one that it points to can lead back to it.
+    members.push_back(
+        cat(field.type->kind == Kind::Pointer ? "pointer" : spell(*field.type), " ", field.name));
+  }
+  const char* keyword = type.kind == Kind::Union ? "union" : type.kind == Kind::Enum ? "enum" : "struct";
+  return cat(is_const ? "const " : "", keyword, " {", join(members, "; "), "}", declarator);
+}
+
+std::string layout_row(std::uint64_t offset, const std::string& text) {
+  const std::string number = std::to_string(offset);
+  return cat(std::string(number.size() < 6 ? 6 - number.size() : 0, ' '), number, "  ", text, "\n");
+}
+
+}  // namespace
+
+std::uint64_t next_type_id() {
+  static std::atomic<std::uint64_t> last{0};
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
+Type pointer_to(const Type* element, bool element_const) {
+  return {
+      .kind = Kind::Pointer, .size = 8, .alignment = 8, .element = element, .element_const = element_const};
+}
+
+Type array_of(const Type* element, std::uint64_t count) {
+  return {.kind = Kind::Array,
+          .size = checked_product(element->size, count),
+          .alignment = element->alignment,
+          .element = element,
+          .count = count};
+}
+
+bool has_pointers(const Type& type) {
+  if (type.kind == Kind::Array) return has_pointers(*type.element);
+  if (is_record(type)) {
+    return std::ranges::any_of(type.fields, [](const Field& field) { return has_pointers(*field.type); });
+  }
+  return type.kind == Kind::Pointer || type.kind == Kind::Buffer || type.kind == Kind::Value;
+}
+
+bool has_padding(const Type& type) {
+  if (type.kind == Kind::Array) return has_padding(*type.element);
+  if (!is_record(type)) return false;
+  std::uint64_t end = 0;
+  for (const Field& field : type.fields) {
+    if (first_bit(field) > end || has_padding(*field.type)) return true;
+    end = std::max(end, first_bit(field) + bit_count(field));
+  }
+  return end != type.size * 8;
+}
+
+std::string spell(const Type& type) { return spell_around(type, "", false); }
+
+std::string describe_layout(const Type& type) {
+  if (!is_record(type)) return spell(type);
+  std::string out =
+      cat(type.kind == Kind::Union ? "union " : "struct ", type.name, type.name.empty() ? "" : " ", "{  // ",
+          counted(type.size, "byte"), ", aligned to ", type.alignment, "\n");
+  std::uint64_t end = 0;
+  const auto pad_to = [&](std::uint64_t offset) {
+    if (offset > end) out += layout_row(end, cat("(", counted(offset - end, "byte"), " of padding)"));
+  };
+  for (const Field& field : type.fields) {
+    pad_to(field.offset);
+    const std::string bits =
+        field.bit_size == 0 ? "" : cat(" : ", field.bit_size, " (from bit ", field.bit_offset, ")");
+    out += layout_row(field.offset, cat(spell(*field.type), " ", field.name, bits));
+    end = std::max(end, (first_bit(field) + bit_count(field) + 7) / 8);
+  }
+  pad_to(type.size);
+  return out + "}";
+}
+
+}  // namespace cubind

@@ -1,0 +1,37 @@
+# Everything that building, testing and linting cubind needs. ./run installs it into .env/.
+name: cubind
+channels:
+  - conda-forge
+dependencies:
+  # Build
+  - gxx_linux-64=14
+  - gcc_linux-64=14
+  - sysroot_linux-64=2.28
+  - cmake>=3.25
+  - ninja
+  - patchelf
+  # CUDA: headers and NVRTC. The driver is found at run time.
+  - cuda-version=13.0
+  - cuda-nvrtc-dev
+  - cuda-cudart-dev
+  - cuda-cccl
+  - cuda-nvcc-impl
+  # Native libraries
+  - libdwarf-dev
+  - xxhash
+  - nlohmann_json
+  # Python
+  - python=3.12
+  - numpy
+  # Tests
+  - gtest
+  - pytest
+  - pytest-xdist
+  - hypothesis
+  - ml_dtypes
+  # Linters
+  - clang-format=20
+  - clang-tools=20
+  - ruff
+  - mypy
+  - shellcheck
