@@ -1,9 +1,13 @@
 find_package(GTest REQUIRED)
 
-# One program per folder, which tests the layer of the same name.
-function(cubind_core_test folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  add_executable(test_${folder} ${sources})
-  target_link_libraries(test_${folder} PRIVATE ${ARGN} GTest::gtest_main)
-  add_test(NAME ${folder} COMMAND test_${folder})
+# One program per folder, which tests the layer of the same name. Call it from that folder.
+function(cubind_core_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(test_${name} ${sources})
+  target_link_libraries(test_${name} PRIVATE ${ARGN} GTest::gtest_main)
+  add_test(NAME ${name} COMMAND test_${name})
 endfunction()
+
+add_subdirectory(reflect)
+add_subdirectory(compile)
+add_subdirectory(host)

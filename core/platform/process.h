@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+namespace cubind {
+
+struct ProcessResult {
+  int exit_code = 0;   ///< 128 plus the signal, if one ended it.
+  std::string output;  ///< Standard output and error together.
+};
+
+/// Runs a program to its end, with no shell and no input. Throws Unavailable if it cannot be started.
+ProcessResult run_process(std::span<const std::string> arguments);
+
+/// The full path of a program on PATH, or of `name` itself if that is a path to one.
+std::optional<std::string> find_program(const std::string& name);
+
+}  // namespace cubind
