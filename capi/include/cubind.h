@@ -1,0 +1,578 @@
+/** cubind: CUDA modules, globals and kernels, checked against the types that the compiler saw.
+ *
+ *  - A function returns CUBIND_OK or the reason it failed. A failure changes nothing, outputs included, and
+ *    leaves its message in cubind_last_error().
+ *  - A handle that comes back through an out-pointer is yours to give to cubind_release(). Every object keeps
+ *    alive what it needs, so release in any order. Any thread may call anything.
+ *  - Text is UTF-8 and ends with a NUL. Returned text is valid as long as the handle it came from.
+ *  - A struct that starts with `size` can grow: set it to the struct's sizeof. Zero is every field's default,
+ *    and a `size` of zero means the struct as first released.
+ *  - A stream of 0 is the default stream, which is ordered with all other work on its device. A call does not
+ *    block unless it says so, and is done with your memory when it returns, pinned memory aside.
+ */
+#ifndef CUBIND_H
+#define CUBIND_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#if defined(__GNUC__) && !defined(SWIG)
+#pragma GCC visibility push(default)
+#endif
+
+/* ---- Status and handles ---- */
+
+typedef int32_t cubind_status;
+enum {
+  CUBIND_OK = 0,
+  CUBIND_INVALID_ARGUMENT = 1, /**< A call that makes no sense, or a launch beyond the device's limits. */
+  CUBIND_INVALID_HANDLE = 2,   /**< Released, invented, or of another kind. */
+  CUBIND_NOT_FOUND = 3,        /**< An unknown or ambiguous name. */
+  CUBIND_TYPE_MISMATCH = 4,    /**< A wrong type, or a missing or unknown field or argument. */
+  CUBIND_BAD_VALUE = 5,        /**< The right type, but out of range, of the wrong length or misaligned. */
+  CUBIND_BAD_INDEX = 6,
+  CUBIND_COMPILE_FAILED = 7, /**< The message holds the compiler's log. */
+  CUBIND_BAD_IMAGE = 8,      /**< A damaged image, or one that differs from the source given for it. */
+  CUBIND_OUT_OF_MEMORY = 9,
+  CUBIND_UNSUPPORTED = 10, /**< This device cannot do it. */
+  CUBIND_UNAVAILABLE = 11, /**< No such device, driver or compiler. */
+  CUBIND_FILE_ERROR = 12,
+  CUBIND_DEVICE_FAULT = 13, /**< A kernel failed while it ran. */
+  CUBIND_DRIVER_ERROR = 14,
+  CUBIND_INTERNAL_ERROR = 15
+};
+
+typedef uint64_t cubind_handle;
+typedef cubind_handle cubind_type;
+typedef cubind_handle cubind_device;
+typedef cubind_handle cubind_program;
+typedef cubind_handle cubind_module;
+typedef cubind_handle cubind_symbol;
+typedef cubind_handle cubind_buffer;
+typedef cubind_handle cubind_jagged;
+typedef cubind_handle cubind_snapshot;
+typedef cubind_handle cubind_kernel;
+typedef cubind_handle cubind_launch;
+typedef cubind_handle cubind_graph;
+typedef cubind_handle cubind_stream;
+typedef cubind_handle cubind_event;
+typedef cubind_handle cubind_pinned;
+
+/** The library's version, such as "1.2.3". */
+const char* cubind_version(void);
+
+/** The message of this thread's latest failure. Only another failure replaces it. */
+const char* cubind_last_error(void);
+
+/** Ends a handle of any kind. 0 and the built-in types are ignored. */
+cubind_status cubind_release(cubind_handle handle);
+
+/** A second handle to the same object. */
+cubind_status cubind_retain(cubind_handle handle, cubind_handle* copy);
+
+/* ---- Types ---- */
+
+/** The built-in types. Each is a cubind_type that needs no release. */
+enum {
+  CUBIND_BOOL = 1,
+  CUBIND_I8 = 2,
+  CUBIND_U8 = 3,
+  CUBIND_I16 = 4,
+  CUBIND_U16 = 5,
+  CUBIND_I32 = 6,
+  CUBIND_U32 = 7,
+  CUBIND_I64 = 8,
+  CUBIND_U64 = 9,
+  CUBIND_I128 = 10,
+  CUBIND_U128 = 11,
+  CUBIND_F16 = 12,
+  CUBIND_BF16 = 13,
+  CUBIND_F32 = 14,
+  CUBIND_F64 = 15,
+  CUBIND_F8_E4M3 = 16,
+  CUBIND_F8_E5M2 = 17,
+  CUBIND_CHAR16 = 18, /**< A UTF-16 unit, such as C#'s char. Fits only a 16-bit unsigned integer. */
+  CUBIND_BUFFER = 19, /**< A cubind_buffer or cubind_jagged, for a pointer. 0 is the null pointer. */
+  CUBIND_VALUE = 20,  /**< A cubind_value: makes lists, records and pointer members that hold host data. */
+  CUBIND_STRING = 21  /**< A `const char*`: the name of an enumerator. */
+};
+
+typedef int32_t cubind_kind;
+enum {
+  CUBIND_KIND_VOID = 0,
+  CUBIND_KIND_SCALAR = 1,
+  CUBIND_KIND_ENUM = 2,
+  CUBIND_KIND_POINTER = 3,
+  CUBIND_KIND_ARRAY = 4,
+  CUBIND_KIND_VECTOR = 5, /**< float4 and its kin: has both elements and fields. */
+  CUBIND_KIND_STRUCT = 6,
+  CUBIND_KIND_UNION = 7,
+  CUBIND_KIND_OPAQUE = 8, /**< Incomplete, or a function. */
+  CUBIND_KIND_BUFFER = 9,
+  CUBIND_KIND_VALUE = 10,
+  CUBIND_KIND_STRING = 11
+};
+
+/** One field of a host struct. */
+typedef struct cubind_field {
+  const char* name;
+  cubind_type type;
+  uint64_t offset;
+} cubind_field;
+
+typedef struct cubind_type_info {
+  uint32_t size;
+  cubind_kind kind;
+  const char* name; /**< As C++ spells it, with typedefs resolved. */
+  uint64_t id;      /**< Equal for all handles to one type, and never reused. */
+  uint64_t bytes;
+  uint64_t alignment;
+  uint64_t count;  /**< The elements of an array or vector. */
+  uint32_t scalar; /**< The built-in type of a scalar's or an enum's values. */
+  uint32_t field_count;
+  uint32_t enumerator_count;
+  uint32_t has_pointers;
+} cubind_type_info;
+
+/** A field of a type, or a parameter of a kernel. */
+typedef struct cubind_member_info {
+  uint32_t size;
+  uint32_t in_union; /**< Shares its bytes with other fields. */
+  const char* name;  /**< Empty for an unnamed parameter. */
+  uint64_t offset;   /**< 0 for a parameter. */
+  uint64_t bytes;
+  uint32_t bit_offset; /**< Of a bit-field: from the least significant bit of the byte at `offset`. */
+  uint32_t bit_count;  /**< 0 unless it is a bit-field. */
+} cubind_member_info;
+
+/** Describes a host struct of `bytes` bytes. Its fields meet the device's by name, so layouts may differ. */
+cubind_status cubind_type_struct(const cubind_field* fields, uint64_t count, uint64_t bytes,
+                                 cubind_type* type);
+
+cubind_status cubind_type_array(cubind_type element, uint64_t count, cubind_type* type);
+
+/** A scalar type in the other byte order. */
+cubind_status cubind_type_swapped(cubind_type scalar, cubind_type* type);
+
+/** Finds a type by its C++ name: "float4", "Results", "const int*", "float[3]". With a module of 0, only
+ *  built-in names are known. Never compiles. */
+cubind_status cubind_type_find(cubind_module module, const char* name, cubind_type* type);
+
+cubind_status cubind_type_get_info(cubind_type type, cubind_type_info* info);
+
+/** What a pointer points to, or what an array or vector holds. */
+cubind_status cubind_type_element(cubind_type type, cubind_type* element);
+
+/** Fields of bases and of anonymous members count as the type's own. */
+cubind_status cubind_type_field(cubind_type type, uint32_t index, cubind_member_info* info,
+                                cubind_type* field_type);
+
+/** `value` is the bit pattern where the enum's values are unsigned 64-bit integers. */
+cubind_status cubind_type_enumerator(cubind_type type, uint32_t index, const char** name, int64_t* value);
+
+/** A table of a struct's offsets and padding, for people to read. */
+cubind_status cubind_type_layout(cubind_type type, const char** text);
+
+/* ---- Host values ---- */
+
+enum {
+  /** Its elements are CUBIND_VALUEs whose names are a struct's fields. `rank` is 1. */
+  CUBIND_VALUE_RECORD = 1,
+  /** Its elements may fill a struct's fields by position. `rank` is 1. */
+  CUBIND_VALUE_TUPLE = 2,
+  /** The caller's language gave these numbers no width, so a module without types refuses them. */
+  CUBIND_VALUE_NO_WIDTH = 4,
+  /** For a pointer in a launch: uploaded first, and written back when the kernel ends. The launch blocks. */
+  CUBIND_VALUE_INOUT = 8
+};
+
+/** Host data: one value of `type` at `data`, or an array of them. It is converted by value to the device's
+ *  type, which may itself be given as `type`; its pointers must then be null or lie in cubind's buffers.
+ *  Within one call, pointers that are given the same host data share one upload, so cycles are fine. */
+typedef struct cubind_value {
+  cubind_type type;
+  const void* data;       /**< Written to, where the value is a destination. */
+  const int64_t* shape;   /**< `rank` lengths. */
+  const int64_t* strides; /**< `rank` steps in bytes, or null for row-major with no gaps. */
+  const char* name;       /**< Of a record's field or a named argument; a path in cubind_module_update. */
+  uint32_t rank;
+  uint32_t flags;
+} cubind_value;
+
+/* ---- Devices ---- */
+
+typedef struct cubind_device_info {
+  uint32_t size;
+  uint32_t architecture; /**< 90 for sm_90; 0 for the host device. */
+  const char* id;        /**< "cuda:0" or "host". */
+  const char* name;
+  uint64_t total_memory;
+  uint32_t multiprocessors;
+  uint32_t driver_version; /**< 13000 for CUDA 13.0. */
+} cubind_device_info;
+
+/** Counts cubind's own use of a device by the whole process. */
+typedef struct cubind_statistics {
+  uint32_t size;
+  uint32_t reserved;
+  uint64_t bytes_in_use;
+  uint64_t allocations_in_use;
+  uint64_t allocations; /**< This and the rest only grow. */
+  uint64_t uploads;
+  uint64_t bytes_uploaded;
+  uint64_t bytes_downloaded;
+  uint64_t bytes_copied; /**< Within the device. */
+} cubind_statistics;
+
+/** The GPUs, then the host device. */
+cubind_status cubind_device_count(uint32_t* count);
+cubind_status cubind_device_at(uint32_t index, cubind_device* device);
+
+/** Opens "cuda", "cuda:N" or "host". Null opens the default, and prints its warning on standard error. */
+cubind_status cubind_device_open(const char* id, cubind_device* device);
+
+/** The default device: CUBIND_DEVICE if set, else the first GPU, else the host device. The first call to fall
+ *  back to that gets a `warning` to show; every other gets an empty one. */
+cubind_status cubind_device_default(cubind_device* device, const char** warning);
+
+cubind_status cubind_device_get_info(cubind_device device, cubind_device_info* info);
+
+/** First lets go of replaced buffers, and blocks if there may be any. */
+cubind_status cubind_device_get_statistics(cubind_device device, cubind_statistics* statistics);
+
+/** Blocks until all work on the device is done. */
+cubind_status cubind_device_synchronize(cubind_device device);
+
+/** Looks up a buffer or jagged array that outlives its handles. If there is none, `found` is 0 and the caller
+ *  must make it and call cubind_device_store; other threads that claim the name block until then. */
+cubind_status cubind_device_claim(cubind_device device, const char* name, cubind_handle* found);
+
+/** Ends a claim. With `data` 0, or on failure, nothing is stored and the next caller claims the name. */
+cubind_status cubind_device_store(cubind_device device, const char* name, cubind_handle data);
+
+/** Drops a stored name. Its memory is freed once nothing else holds it. CUBIND_NOT_FOUND if there is none. */
+cubind_status cubind_device_forget(cubind_device device, const char* name);
+
+/* ---- Programs and modules ---- */
+
+typedef struct cubind_header {
+  const char* name; /**< As it is included. */
+  const char* text;
+} cubind_header;
+
+/** CUDA C++ and how to compile it. Give `text` or `path`. */
+typedef struct cubind_source {
+  uint32_t size;
+  uint32_t reserved;
+  const char* text;
+  const char* path;
+  const char* const* options;
+  uint64_t option_count;
+  const char* const* defines; /**< "NAME" or "NAME=value". */
+  uint64_t define_count;
+  const char* const* include_dirs;
+  uint64_t include_dir_count;
+  const cubind_header* headers;
+  uint64_t header_count;
+  const char* const* names; /**< Template instantiations, such as "scale<float>". */
+  uint64_t name_count;
+  const char* const* types; /**< Types to describe even if no kernel or global uses them. */
+  uint64_t type_count;
+} cubind_source;
+
+typedef struct cubind_module_info {
+  uint32_t size;
+  uint32_t typed;
+  const char* log; /**< The compiler's warnings. */
+  /** The source's own kernels, globals and types, each by a name that finds it. */
+  const char* const* kernels;
+  uint64_t kernel_count;
+  const char* const* globals;
+  uint64_t global_count;
+  const char* const* types;
+  uint64_t type_count;
+} cubind_module_info;
+
+/** Compiles for targets such as "sm_90", "compute_90" and "host". Needs no GPU. Blocks. */
+cubind_status cubind_program_compile(const cubind_source* source, const char* const* targets, uint64_t count,
+                                     cubind_program* program);
+
+/** The cubin or PTX made for one of the program's targets. It is valid as long as the handle. */
+cubind_status cubind_program_image(cubind_program program, const char* target, const void** data,
+                                   uint64_t* bytes);
+
+/** Compiles and loads. Each module has its own globals. Blocks, as do the three below. */
+cubind_status cubind_module_compile(cubind_device device, const cubind_source* source, cubind_module* module);
+
+/** Loads a cubin, PTX or fatbin. `source` supplies its types, or is null. It is trusted: only names and sizes
+ *  can be compared with the image. */
+cubind_status cubind_module_load(cubind_device device, const void* image, uint64_t bytes,
+                                 const cubind_source* source, cubind_module* module);
+cubind_status cubind_module_load_file(cubind_device device, const char* path, const cubind_source* source,
+                                      cubind_module* module);
+cubind_status cubind_module_load_program(cubind_device device, cubind_program program, cubind_module* module);
+
+cubind_status cubind_module_get_info(cubind_module module, cubind_module_info* info);
+
+/** Writes each value to the path in its `name`, in order: all of them or none. Adjacent bytes go as one copy.
+ */
+cubind_status cubind_module_update(cubind_module module, const cubind_value* values, uint64_t count,
+                                   cubind_stream stream);
+
+/* ---- Symbols ---- */
+
+typedef int32_t cubind_space;
+enum { CUBIND_SPACE_DEVICE = 0, CUBIND_SPACE_CONSTANT = 1, CUBIND_SPACE_MANAGED = 2 };
+
+typedef struct cubind_symbol_info {
+  uint32_t size;
+  cubind_space space;
+  const char* path;
+  uint64_t bytes;
+  uint32_t is_const;
+  uint32_t reserved;
+} cubind_symbol_info;
+
+/** Resolves a global or a part of one: "count", "sim::table[3]", "grid[1][2].w", "coeffs[0:3]". */
+cubind_status cubind_module_symbol(cubind_module module, const char* path, cubind_symbol* symbol);
+
+cubind_status cubind_symbol_get_info(cubind_symbol symbol, cubind_symbol_info* info);
+
+/** `type` is 0 if the global has no known type. */
+cubind_status cubind_symbol_type(cubind_symbol symbol, cubind_type* type);
+
+/** Host data given for a pointer is uploaded, and owned by the module. Blocks only for a bit-field. */
+cubind_status cubind_symbol_write(cubind_symbol symbol, const cubind_value* value, cubind_stream stream);
+
+/** Points a pointer symbol at `buffer`, which the module keeps alive for as long as one of its globals points
+ *  into it. A buffer of 0 unbinds. CUBIND_TYPE_MISMATCH if the element types differ. */
+cubind_status cubind_symbol_bind(cubind_symbol symbol, cubind_buffer buffer);
+
+/** Converts the symbol's value into `destination`. A pointer is read into a CUBIND_BUFFER, which then holds a
+ *  new handle, or 0 for null. Blocks. */
+cubind_status cubind_symbol_read(cubind_symbol symbol, const cubind_value* destination, cubind_stream stream);
+
+/* ---- Buffers ---- */
+
+enum { CUBIND_MAX_RANK = 32 };
+
+typedef struct cubind_buffer_info {
+  uint32_t size;
+  uint32_t rank; /**< 0 for a single element. */
+  const int64_t* shape;
+  const int64_t* strides; /**< In bytes. */
+  uint64_t address;
+  uint64_t count;
+  uint64_t bytes;
+  uint32_t contiguous;
+  /** 0 for an address that was read from a pointer and lies in no buffer. Such a handle has a type but no
+   *  elements, and can only be given to a pointer. */
+  uint32_t owned;
+} cubind_buffer_info;
+
+/** Memory whose contents are undefined, except that a type with pointers starts as zeros. */
+cubind_status cubind_buffer_empty(cubind_device device, cubind_type type, const int64_t* shape, uint32_t rank,
+                                  cubind_stream stream, cubind_buffer* buffer);
+cubind_status cubind_buffer_zeros(cubind_device device, cubind_type type, const int64_t* shape, uint32_t rank,
+                                  cubind_stream stream, cubind_buffer* buffer);
+
+/** A new buffer that holds `value` as elements of `type`, or of the value's own type if that is 0. Host data
+ *  given for pointers inside it is uploaded too, and owned by the buffer. */
+cubind_status cubind_buffer_upload(cubind_device device, const cubind_value* value, cubind_type type,
+                                   cubind_stream stream, cubind_buffer* buffer);
+
+cubind_status cubind_buffer_get_info(cubind_buffer buffer, cubind_buffer_info* info);
+cubind_status cubind_buffer_type(cubind_buffer buffer, cubind_type* element);
+
+/** `value` has the buffer's shape, or is flat with as many elements. */
+cubind_status cubind_buffer_write(cubind_buffer buffer, const cubind_value* value, cubind_stream stream);
+
+/** Converts the elements into `destination`, shaped as for a write, with pointers as in cubind_symbol_read.
+ *  Blocks, unless a stream is named and the destination is pinned memory of the same layout. */
+cubind_status cubind_buffer_read(cubind_buffer buffer, const cubind_value* destination, cubind_stream stream);
+
+/** Sets every element to one value. */
+cubind_status cubind_buffer_fill(cubind_buffer buffer, const cubind_value* value, cubind_stream stream);
+
+/** Copies between buffers of one device, type and shape, which may overlap. The copy shares the ownership of
+ *  what its pointers point to. */
+cubind_status cubind_buffer_copy(cubind_buffer to, cubind_buffer from, cubind_stream stream);
+
+/* Views share their buffer's memory and keep it alive. Only a contiguous one fits a pointer. */
+
+/** `count` indices along `axis`, from `start`, `step` (1 or more) apart. */
+cubind_status cubind_buffer_slice(cubind_buffer buffer, uint32_t axis, int64_t start, int64_t count,
+                                  int64_t step, cubind_buffer* view);
+/** One index along `axis`, which the view lacks. */
+cubind_status cubind_buffer_index(cubind_buffer buffer, uint32_t axis, int64_t index, cubind_buffer* view);
+/** One part of every element: "mass", "position.x", "history[2]". */
+cubind_status cubind_buffer_field(cubind_buffer buffer, const char* path, cubind_buffer* view);
+/** One length may be -1, for what is left. */
+cubind_status cubind_buffer_reshape(cubind_buffer buffer, const int64_t* shape, uint32_t rank,
+                                    cubind_buffer* view);
+/** The axes in reverse order. */
+cubind_status cubind_buffer_transpose(cubind_buffer buffer, cubind_buffer* view);
+/** The same bytes as another type: the explicit cast. Flat, unless the two types have one size. */
+cubind_status cubind_buffer_view(cubind_buffer buffer, cubind_type type, cubind_buffer* view);
+
+/** Page-locked host memory at `data`, valid until the handle's release. A write from it that needs no
+ *  conversion does not copy it first: leave it unchanged until the stream has got that far. */
+cubind_status cubind_pinned_allocate(cubind_device device, uint64_t bytes, cubind_pinned* pinned,
+                                     void** data);
+
+/* ---- Jagged arrays ---- */
+
+/** An empty `T**`, whose rows are of any length. Its handle goes wherever a CUBIND_BUFFER does, and stands
+ * for the rows that it has at that moment. */
+cubind_status cubind_jagged_create(cubind_device device, cubind_type element, cubind_jagged* jagged);
+
+/** Adds each value as a row: all of them or none. Rows are gathered, and uploaded a few MiB at a time. */
+cubind_status cubind_jagged_append(cubind_jagged jagged, const cubind_value* rows, uint64_t count);
+
+cubind_status cubind_jagged_count(cubind_jagged jagged, uint64_t* rows);
+
+/** The rows' addresses, as a buffer of `T*`. Read its elements, or take a deep snapshot, to reach the rows.
+ */
+cubind_status cubind_jagged_pointers(cubind_jagged jagged, cubind_buffer* pointers);
+
+/** The rows' lengths as appended, as a buffer of `int`. */
+cubind_status cubind_jagged_lengths(cubind_jagged jagged, cubind_buffer* lengths);
+
+/* ---- Snapshots ---- */
+
+/** Copies a buffer or symbol to the host in the device's own layout. A `deep` snapshot also copies all that
+ *  its pointers reach in cubind's buffers. Blocks. */
+cubind_status cubind_snapshot_take(cubind_handle buffer_or_symbol, uint32_t deep, cubind_stream stream,
+                                   cubind_snapshot* snapshot);
+
+/** The copy. Everything in a value from a snapshot, handles included, belongs to the snapshot. */
+cubind_status cubind_snapshot_root(cubind_snapshot snapshot, cubind_value* value);
+
+/** What the pointer stored at `pointer`, in the snapshot's data, points to: a copy, which is the same data
+ * for pointers that are equal; or a CUBIND_BUFFER where there is no copy, which holds 0 for null. */
+cubind_status cubind_snapshot_follow(cubind_snapshot snapshot, const void* pointer, cubind_value* value);
+
+/** Converts `source`, which is a part of the snapshot's data, into `destination`. A pointer is read into a
+ *  CUBIND_BUFFER as a new handle of yours, or into a CUBIND_VALUE as cubind_snapshot_follow gives it. */
+cubind_status cubind_snapshot_read(cubind_snapshot snapshot, const cubind_value* source,
+                                   const cubind_value* destination);
+
+/* ---- Kernels ---- */
+
+enum {
+  /** `grid` counts threads, not blocks. A `block` of zeros is chosen for you. No threads is no launch. */
+  CUBIND_LAUNCH_OVER = 1,
+  /** `shared_bytes` is meant, even if it is 0. A kernel that uses `extern __shared__` needs a size. */
+  CUBIND_LAUNCH_SHARED = 2,
+  /** A zero y or z is an empty axis, not the default of 1. */
+  CUBIND_LAUNCH_ALL_AXES = 4
+};
+
+typedef struct cubind_launch_config {
+  uint32_t size;
+  uint32_t flags;
+  uint64_t grid[3];
+  uint32_t block[3];
+  uint32_t shared_bytes;
+  cubind_stream stream;
+} cubind_launch_config;
+
+typedef struct cubind_kernel_info {
+  uint32_t size;
+  uint32_t parameter_count;
+  const char* name;
+  uint32_t max_threads; /**< In a block. */
+  uint32_t max_shared_bytes;
+  uint32_t uses_dynamic_shared;
+  uint32_t reserved;
+} cubind_kernel_info;
+
+enum { CUBIND_PACKET_ARGUMENTS = 28 };
+
+/** A whole launch as one block of memory, for languages in which each argument of a foreign call is costly.
+ *  It may end after `words[count - 1]`, and needs no alignment. */
+typedef struct cubind_packet {
+  cubind_kernel kernel;
+  uint32_t count;
+  uint8_t types[CUBIND_PACKET_ARGUMENTS]; /**< A built-in type of at most 8 bytes for each word. */
+  uint64_t grid[3];
+  uint32_t block[3];
+  uint32_t shared_bytes;
+  cubind_stream stream;
+  uint64_t flags;
+  uint64_t words[CUBIND_PACKET_ARGUMENTS];
+} cubind_packet;
+
+/** Takes a C++ name: "step", "sim::step", "scale<float>", or "add(float*, int)" for an overloaded one. */
+cubind_status cubind_module_kernel(cubind_module module, const char* name, cubind_kernel* kernel);
+
+cubind_status cubind_kernel_get_info(cubind_kernel kernel, cubind_kernel_info* info);
+
+/** `type` is 0 in a module without types. */
+cubind_status cubind_kernel_parameter(cubind_kernel kernel, uint32_t index, cubind_member_info* info,
+                                      cubind_type* type);
+
+/** Checks, converts and launches. Arguments go by position, and then by `name`. Host data is accepted for a
+ *  pointer to const, or with CUBIND_VALUE_INOUT. */
+cubind_status cubind_kernel_launch(cubind_kernel kernel, const cubind_launch_config* config,
+                                   const cubind_value* arguments, uint64_t count);
+
+/** The same launch, with the same checks. */
+cubind_status cubind_packet_launch(const cubind_packet* packet);
+
+/** Checks and converts a launch once, to run it many times. It keeps its buffers alive. */
+cubind_status cubind_kernel_bind(cubind_kernel kernel, const cubind_launch_config* config,
+                                 const cubind_value* arguments, uint64_t count, cubind_launch* launch);
+
+cubind_status cubind_launch_run(cubind_launch launch);
+
+/** Runs with some arguments replaced, for this call only. */
+cubind_status cubind_launch_run_with(cubind_launch launch, const cubind_value* arguments, uint64_t count);
+
+/** Runs it `times` times over, as a CUDA graph where that is faster. */
+cubind_status cubind_launch_repeat(cubind_launch launch, uint64_t times);
+
+/* ---- Graphs ---- */
+
+/** From now on this thread's launches, writes, fills and copies on `device` are recorded, in order and
+ *  whatever their streams, and not run. New buffers are made at once. Reading and synchronising are refused.
+ *  Releasing the graph abandons the recording. */
+cubind_status cubind_graph_begin(cubind_device device, cubind_graph* graph);
+cubind_status cubind_graph_end(cubind_graph graph);
+
+/** Replays the recorded work `times` times. The graph keeps alive everything that it mentions. */
+cubind_status cubind_graph_launch(cubind_graph graph, uint64_t times, cubind_stream stream);
+
+/* ---- Streams and events ---- */
+
+/** Work on two such streams is unordered. */
+cubind_status cubind_stream_create(cubind_device device, cubind_stream* stream);
+/** Blocks. */
+cubind_status cubind_stream_synchronize(cubind_stream stream);
+cubind_status cubind_stream_is_done(cubind_stream stream, uint32_t* done);
+/** Makes the stream's later work wait for the point that `event` last recorded. */
+cubind_status cubind_stream_wait(cubind_stream stream, cubind_event event);
+
+/** A new event that marks the work queued on `stream` so far. */
+cubind_status cubind_event_create(cubind_device device, cubind_stream stream, cubind_event* event);
+/** Moves the event to the work queued on `stream` so far. */
+cubind_status cubind_event_record(cubind_event event, cubind_stream stream);
+/** Blocks. */
+cubind_status cubind_event_synchronize(cubind_event event);
+cubind_status cubind_event_is_done(cubind_event event, uint32_t* done);
+/** The device's time between two events. Blocks until both are reached. */
+cubind_status cubind_event_elapsed(cubind_event start, cubind_event end, double* seconds);
+
+#if defined(__GNUC__) && !defined(SWIG)
+#pragma GCC visibility pop
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
