@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# What ./run and the scripts that it calls have in common.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+failures=()
+
+die() {
+  echo "run: $*" >&2
+  exit 1
+}
+
+is_bundle() { [[ -e $root/.bundle ]]; }
+
+need_checkout() {
+  if is_bundle; then die "a bundle can only test, demo, bench and exec"; fi
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) && return
+  echo "$output" >&2
+  return 1
+}
+
+configure() {
+  quietly cmake -S "$root" -B "$CUBIND_BUILD_DIR" -G Ninja -DCUBIND_WARNINGS_AS_ERRORS=ON
+}
+
+# Builds the given targets, or all. Standard output stays clean for `./run exec`.
+# shellcheck disable=SC2120
+build() (
+  if is_bundle; then return; fi
+  mkdir -p "$CUBIND_BUILD_DIR"
+  # Two ninjas in one folder corrupt its log.
+  exec 9<"$CUBIND_BUILD_DIR"
+  flock 9
+  if [[ ! -e $CUBIND_BUILD_DIR/build.ninja ]]; then
+    echo "Building in $CUBIND_BUILD_DIR" >&2
+    configure || return
+  fi
+  if [[ -t 2 ]]; then
+    ninja -C "$CUBIND_BUILD_DIR" "$@" >&2
+  else
+    quietly ninja -C "$CUBIND_BUILD_DIR" "$@"
+  fi
+)
+
+dotnet_step() {
+  if [[ -x $root/scripts/dotnet.sh ]]; then (cd "$root" && scripts/dotnet.sh "$@"); fi
+}
+
+# Runs a titled command. A failure waits for `finish`, so that one run shows them all.
+step() {
+  local title=$1 start=$SECONDS
+  shift
+  echo "== $title"
+  if "$@"; then
+    echo "== $title: passed in $((SECONDS - start)) s"
+  else
+    echo "== $title: FAILED"
+    failures+=("$title")
+  fi
+}
+
+finish() {
+  if ((${#failures[@]})); then die "failed: ${failures[*]}"; fi
+}
+
+# The checkout's own files that end in one of the given extensions, whether committed or not.
+source_files() {
+  local extension file patterns=()
+  for extension; do patterns+=("*.$extension"); done
+  git -C "$root" ls-files --cached --others --exclude-standard -- "${patterns[@]}" |
+    while read -r file; do
+      if [[ -e $root/$file ]]; then echo "$file"; fi
+    done
+}

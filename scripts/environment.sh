@@ -1,0 +1,46 @@
+# shellcheck shell=bash
+# Installs the tools if need be, and exports the variables that every command runs with.
+
+: "${root:?source common.sh first}"
+
+install_tools() (
+  local prefix=$root/.env wanted=$root/environment.yml
+  local installed=$prefix/environment.yml manager
+  cmp -s "$wanted" "$installed" && return
+  exec 9<"$root"
+  flock 9
+  cmp -s "$wanted" "$installed" && return
+
+  # Shell hooks define these as functions, which a script does not see, and name the program in a variable.
+  manager=$(type -P micromamba "${MAMBA_EXE:-mamba}" mamba "${CONDA_EXE:-conda}" conda | sed -n 1p) || true
+  [[ $manager ]] || die "found none of micromamba, mamba and conda, which install the tools into .env/.
+Install one (micromamba is a single file: https://mamba.readthedocs.io), or build with your own
+tools as docs/development.md describes."
+
+  # Creating over an environment would delete it, from under whatever is using it.
+  local action=(env create)
+  if [[ -d $prefix/conda-meta ]]; then
+    action=(env update)
+    if [[ $manager == *micromamba ]]; then action=(install); fi
+  fi
+  echo "Installing environment.yml into .env/ with $(basename "$manager")" >&2
+  CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true quietly "$manager" "${action[@]}" -p "$prefix" -f "$wanted"
+  cp "$wanted" "$installed"
+)
+
+if is_bundle; then
+  export CUBIND_BUILD_DIR=$root/build
+else
+  install_tools
+  CUBIND_BUILD_DIR=$(realpath -m "${CUBIND_BUILD_DIR:-$root/build}")
+  CC=$(uname -m)-conda-linux-gnu-gcc
+  CXX=$(uname -m)-conda-linux-gnu-g++
+  export CUBIND_BUILD_DIR CC CXX
+  export CONDA_PREFIX=$root/.env CMAKE_PREFIX_PATH=$root/.env PATH=$root/.env/bin:$PATH
+fi
+export CUBIND_LIBRARY=$CUBIND_BUILD_DIR/lib/libcubind.so
+export PYTHONPATH=$root/bindings/python${PYTHONPATH:+:$PYTHONPATH}
+# So that `./run exec cc main.c -lcubind`, and then `./run exec ./a.out`, need no options.
+export CPATH=$root/capi/include${CPATH:+:$CPATH}
+export LIBRARY_PATH=$CUBIND_BUILD_DIR/lib${LIBRARY_PATH:+:$LIBRARY_PATH}
+export LD_LIBRARY_PATH=$CUBIND_BUILD_DIR/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# ./run lint: runs every linter, or those that are named.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+need_checkout
+cd "$root"
+
+lint_format() { source_files c cpp h cu cuh | xargs clang-format --dry-run --Werror; }
+lint_tidy() { build && python3 scripts/tidy.py "$CUBIND_BUILD_DIR"; }
+lint_python() { ruff check . && ruff format --check . && mypy --strict bindings/python/cubind; }
+lint_shell() { source_files sh | xargs shellcheck --external-sources run .ci/run; }
+lint_dotnet() { dotnet_step lint; }
+
+if (($# == 0)); then set -- format python shell tidy dotnet; fi
+for check; do
+  [[ $(type -t "lint_$check") ]] || die "no linter is called '$check'; there are format, tidy, python, shell and dotnet"
+done
+for check; do step "$check" "lint_$check"; done
+finish
