@@ -30,8 +30,9 @@ dependencies:
   - hypothesis
   - ml_dtypes
   # Linters
-  - clang-format=20
-  - clang-tools=20
+  - clang-format=22
+  - clang-tools=22  # Skips system headers, and so is four times as fast as 20.
+  - clang-22  # Has the built-in headers that clang-tidy needs.
   - ruff
   - mypy
   - shellcheck

@@ -7,10 +7,17 @@ need_checkout
 cd "$root"
 
 lint_format() { source_files c cpp h cu cuh | xargs clang-format --dry-run --Werror; }
-lint_tidy() { build && python3 scripts/tidy.py "$CUBIND_BUILD_DIR"; }
 lint_python() { ruff check . && ruff format --check . && mypy --strict bindings/python/cubind; }
 lint_shell() { source_files sh | xargs shellcheck --external-sources run .ci/run; }
 lint_dotnet() { dotnet_step lint; }
+
+lint_tidy() {
+  # Some sources include headers that the build generates.
+  build || return
+  source_files c cpp | while read -r file; do
+    if grep -qF "/$file\"" "$CUBIND_BUILD_DIR/compile_commands.json"; then echo "$file"; fi
+  done | xargs -n 1 -P "$(nproc)" clang-tidy --quiet -p "$CUBIND_BUILD_DIR" --extra-arg=-Wno-error
+}
 
 if (($# == 0)); then set -- format python shell tidy dotnet; fi
 for check; do
