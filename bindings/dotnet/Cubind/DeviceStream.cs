@@ -1,0 +1,40 @@
+using Cubind.Interop;
+using static Cubind.Interop.Native;
+
+namespace Cubind;
+
+/// <summary>A queue of work. It is ordered with work that names no stream, but not with other streams.</summary>
+[System.Diagnostics.CodeAnalysis.SuppressMessage("Naming", "CA1711", Justification = "It is CUDA's word.")]
+public sealed class DeviceStream : Resource
+{
+    private readonly Handle device;
+
+    internal DeviceStream(Handle handle, Handle device)
+        : base(handle) => this.device = device;
+
+    /// <summary>Whether all its work is done.</summary>
+    public bool IsDone
+    {
+        get
+        {
+            cubind_stream_is_done(Handle, out uint done).Check();
+            return done != 0;
+        }
+    }
+
+    /// <summary>Makes the stream's later work wait for the point that an event last recorded.</summary>
+    public void Wait(DeviceEvent marker)
+    {
+        ArgumentNullException.ThrowIfNull(marker);
+        cubind_stream_wait(Handle, marker.Handle).Check();
+    }
+
+    /// <summary>Blocks until all its work is done.</summary>
+    public void Synchronize() => cubind_stream_synchronize(Handle).Check();
+
+    /// <inheritdoc cref="Device.SynchronizeAsync"/>
+    public Task SynchronizeAsync(CancellationToken cancellationToken = default) =>
+        EventWatcher.WhenDone(device, Handle, cancellationToken);
+
+    private protected override void OnDisposed() => device.Dispose();
+}

@@ -1,0 +1,45 @@
+using System.Runtime.InteropServices;
+
+namespace Cubind.Interop;
+
+/// <summary>Owns one cubind_handle of any kind.</summary>
+internal sealed class Handle : SafeHandle
+{
+    /// <summary>The handle 0: the default stream, no module, a null pointer.</summary>
+    public static readonly Handle None = new();
+
+    private long weight;
+
+    public Handle()
+        : base(0, ownsHandle: true)
+    {
+    }
+
+    public Handle(ulong value)
+        : this() => SetHandle((nint)value);
+
+    public override bool IsInvalid => handle == 0;
+
+    /// <summary>Safe to use after a release, which the library detects, but not a reason to stay alive.</summary>
+    public ulong Value => (ulong)handle;
+
+    /// <summary>Counts device memory against this object, which looks tiny to the garbage collector.</summary>
+    public void AddWeight(long bytes)
+    {
+        if (bytes > 0)
+        {
+            GC.AddMemoryPressure(bytes);
+            Interlocked.Add(ref weight, bytes);
+        }
+    }
+
+    protected override bool ReleaseHandle()
+    {
+        if (weight > 0)
+        {
+            GC.RemoveMemoryPressure(weight);
+        }
+
+        return Native.cubind_release(Value) == Status.Ok;
+    }
+}

@@ -1,0 +1,52 @@
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+[assembly: DisableRuntimeMarshalling]
+
+namespace Cubind.Interop;
+
+internal static unsafe partial class Native
+{
+    private const string Library = "cubind";
+
+    static Native() => NativeLibrary.SetDllImportResolver(typeof(Native).Assembly, Resolve);
+
+    /// <summary>Throws this thread's latest failure, unless the call succeeded.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static void Check(this Status status)
+    {
+        if (status != Status.Ok)
+        {
+            Fail(status);
+        }
+    }
+
+    public static string Text(byte* utf8) => Marshal.PtrToStringUTF8((nint)utf8) ?? "";
+
+    public static string[] Texts(byte** items, ulong count)
+    {
+        string[] texts = new string[count];
+        for (int i = 0; i < texts.Length; i++)
+        {
+            texts[i] = Text(items[i]);
+        }
+
+        return texts;
+    }
+
+    public static TypeInfo Describe(ulong type)
+    {
+        var info = new TypeInfo { Size = (uint)sizeof(TypeInfo) };
+        cubind_type_get_info(type, ref info).Check();
+        return info;
+    }
+
+    private static void Fail(Status status) => throw CubindException.For(status, Text(cubind_last_error()));
+
+    // Zero leaves it to the runtime, which looks in the package's runtimes folder and beside the program.
+    private static nint Resolve(string name, Assembly assembly, DllImportSearchPath? searchPath) =>
+        name == Library && Environment.GetEnvironmentVariable("CUBIND_LIBRARY") is { Length: > 0 } path
+            ? NativeLibrary.Load(path)
+            : 0;
+}

@@ -1,0 +1,108 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using Cubind.Interop;
+using Cubind.Marshalling;
+using static Cubind.Interop.Native;
+
+namespace Cubind;
+
+/// <summary>Rows of any length in device memory. It fits a <c>T**</c>, with the rows that it has at that moment.</summary>
+/// <typeparam name="T">What elements are converted to and from.</typeparam>
+public sealed unsafe class JaggedArray<T> : DeviceMemory
+{
+    // Telling the collector takes longer than appending a short row.
+    private const long WeightStep = 1 << 20;
+
+    private readonly object gate = new();
+    private DeviceBuffer<int>? lengths;
+    private long unweighed;
+
+    internal JaggedArray(Handle handle)
+        : base(handle)
+    {
+        if (cubind_jagged_count(handle, out _) != Status.Ok)
+        {
+            handle.Dispose();
+            throw new TypeMismatchException("the persistent data is a buffer, not a jagged array");
+        }
+    }
+
+    /// <summary>The number of rows.</summary>
+    public long Count
+    {
+        get
+        {
+            cubind_jagged_count(Handle, out ulong rows).Check();
+            return (long)rows;
+        }
+    }
+
+    /// <summary>The rows' lengths, for a kernel's <c>const int*</c>. The buffer is disposed with this object.</summary>
+    public DeviceBuffer<int> Lengths
+    {
+        get
+        {
+            lock (gate)
+            {
+                if (lengths is null || lengths.IsDisposed || lengths.Length != Count)
+                {
+                    cubind_jagged_lengths(Handle, out Handle buffer).Check();
+                    lengths = new DeviceBuffer<int>(buffer);
+                }
+
+                return lengths;
+            }
+        }
+    }
+
+    /// <summary>A view of the row that a pointer leads to now, or null if a kernel has cleared it.</summary>
+    public DeviceBuffer<T>? this[long row]
+    {
+        get
+        {
+            using DeviceBuffer<DeviceBuffer<T>?> pointers = Pointers<DeviceBuffer<T>?>();
+            using DeviceBuffer<DeviceBuffer<T>?> pointer = pointers.At(row);
+            return pointer.Read();
+        }
+    }
+
+    /// <summary>Adds a row. Rows are gathered, and uploaded a few MiB at a time.</summary>
+    public void Append(ReadOnlySpan<T> row)
+    {
+        using Packer packer = Packer.Rent();
+        fixed (byte* pinned = &Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(row)))
+        {
+            Value value = packer.Describe(row, [row.Length]);
+            var attempt = default(Allocation);
+            while (attempt.MustRetry(cubind_jagged_append(Handle, &value, 1)))
+            {
+            }
+        }
+
+        if (Interlocked.Add(ref unweighed, (long)row.Length * Unsafe.SizeOf<T>()) >= WeightStep)
+        {
+            Handle.AddWeight(Interlocked.Exchange(ref unweighed, 0));
+        }
+    }
+
+    /// <summary>Waits for earlier work, and copies every row. A null pointer reads as an empty row.</summary>
+    public T[][] ToArray(DeviceStream? stream = null)
+    {
+        using DeviceBuffer<T[]?> pointers = Pointers<T[]?>();
+        return Array.ConvertAll(pointers.ToArray(stream), row => row ?? []);
+    }
+
+    private protected override void OnDisposed()
+    {
+        lock (gate)
+        {
+            lengths?.Dispose();
+        }
+    }
+
+    private DeviceBuffer<TRow> Pointers<TRow>()
+    {
+        cubind_jagged_pointers(Handle, out Handle pointers).Check();
+        return new DeviceBuffer<TRow>(pointers);
+    }
+}

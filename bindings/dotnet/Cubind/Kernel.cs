@@ -1,0 +1,117 @@
+using Cubind.Interop;
+using Cubind.Marshalling;
+
+namespace Cubind;
+
+/// <summary>A <c>__global__</c> function. It keeps its module alive, and needs no disposal.</summary>
+public sealed unsafe partial class Kernel
+{
+    private readonly Handle handle;
+
+    internal Kernel(Handle handle)
+    {
+        this.handle = handle;
+        var info = new Native.KernelInfo { Size = (uint)sizeof(Native.KernelInfo) };
+        Native.cubind_kernel_get_info(handle, ref info).Check();
+        Name = Native.Text(info.Name);
+        MaxThreadsPerBlock = (int)info.MaxThreads;
+        MaxSharedBytes = (int)info.MaxSharedBytes;
+        UsesDynamicShared = info.UsesDynamicShared != 0;
+
+        var parameters = new KernelParameter[info.ParameterCount];
+        for (uint i = 0; i < parameters.Length; i++)
+        {
+            var member = new Native.MemberInfo { Size = (uint)sizeof(Native.MemberInfo) };
+            Native.cubind_kernel_parameter(handle, i, ref member, out Handle type).Check();
+            parameters[i] = new KernelParameter(member, DeviceType.OrNull(type));
+        }
+
+        Parameters = parameters;
+    }
+
+    /// <summary>Its C++ name.</summary>
+    public string Name { get; }
+
+    /// <summary>Its parameters, in order.</summary>
+    public IReadOnlyList<KernelParameter> Parameters { get; }
+
+    /// <summary>The largest block that it can run in.</summary>
+    public int MaxThreadsPerBlock { get; }
+
+    /// <summary>The most dynamic shared memory that a launch can ask for.</summary>
+    public int MaxSharedBytes { get; }
+
+    /// <summary>Whether it uses <c>extern __shared__</c>, and so needs <see cref="LaunchConfig.SharedBytes"/>.</summary>
+    public bool UsesDynamicShared { get; }
+
+    /// <summary>
+    /// Checks and converts the arguments, and queues a launch of <paramref name="grid"/> blocks of
+    /// <paramref name="block"/> threads. With up to 16 arguments, it allocates nothing.
+    /// </summary>
+    /// <exception cref="TypeMismatchException">An argument is missing, surplus or of the wrong type.</exception>
+    /// <exception cref="BadValueException">A value does not fit, or the launch is beyond the device's limits.</exception>
+    public void Launch(Dim3 grid, Dim3 block) => Launch(new LaunchConfig(grid, block));
+
+    /// <summary>
+    /// Checks and converts the arguments, and queues a launch. With up to 16 arguments, it allocates nothing.
+    /// </summary>
+    /// <inheritdoc cref="Launch(Dim3, Dim3)" path="/exception"/>
+    public void Launch(LaunchConfig config)
+    {
+        using Packer packer = Packer.Rent();
+        Run(config, packer);
+    }
+
+    /// <summary>Launches with any number of arguments, by position and by name. It allocates nothing.</summary>
+    public void Launch(Dim3 grid, Dim3 block, ArgumentList arguments) => Launch(new LaunchConfig(grid, block), arguments);
+
+    /// <inheritdoc cref="Launch(Dim3, Dim3, ArgumentList)"/>
+    public void Launch(LaunchConfig config, ArgumentList arguments)
+    {
+        // A lone null argument chooses this overload.
+        using Packer packer = (arguments ?? ToList(null)).Pack();
+        Run(config, packer);
+    }
+
+    /// <summary>Launches with boxed arguments: more than 16 of them, or a null literal among them.</summary>
+    public void Launch(Dim3 grid, Dim3 block, object? first, object? second, params object?[]? rest) =>
+        Launch(new LaunchConfig(grid, block), first, second, rest);
+
+    /// <inheritdoc cref="Launch(Dim3, Dim3, object, object, object[])"/>
+    public void Launch(LaunchConfig config, object? first, object? second, params object?[]? rest) =>
+        Launch(config, ToList([first, second, .. Spread(rest)]));
+
+    /// <summary>Checks and converts a launch once, to run it many times.</summary>
+    /// <inheritdoc cref="Launch(Dim3, Dim3)" path="/exception"/>
+    public BoundLaunch Bind(Dim3 grid, Dim3 block, params object?[]? arguments) =>
+        Bind(new LaunchConfig(grid, block), arguments);
+
+    /// <inheritdoc cref="Bind(Dim3, Dim3, object[])"/>
+    public BoundLaunch Bind(LaunchConfig config, params object?[]? arguments)
+    {
+        using Packer packer = (arguments is [ArgumentList list] ? list : ToList(arguments)).Pack();
+        Native.cubind_kernel_bind(handle, config.Describe(), packer.Arguments, packer.Count, out Handle launch).Check();
+        GC.KeepAlive(config.Stream);
+        return new BoundLaunch(launch);
+    }
+
+    /// <summary>The name and the parameters, as in a declaration.</summary>
+    public override string ToString() => $"{Name}({string.Join(", ", Parameters)})";
+
+    // C# passes a lone null, or a lone float[][], as the params array itself.
+    private static object?[] Spread(object?[]? arguments) =>
+        arguments?.GetType() == typeof(object[]) ? arguments : [arguments];
+
+    private static ArgumentList ToList(object?[]? arguments)
+    {
+        var list = new ArgumentList();
+        Array.ForEach(Spread(arguments), list.Add);
+        return list;
+    }
+
+    private void Run(in LaunchConfig config, Packer packer)
+    {
+        Native.cubind_kernel_launch(handle, config.Describe(), packer.Arguments, packer.Count).Check();
+        GC.KeepAlive(config.Stream);
+    }
+}

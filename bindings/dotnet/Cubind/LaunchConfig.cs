@@ -1,0 +1,60 @@
+using System.Runtime.CompilerServices;
+using Cubind.Interop;
+
+namespace Cubind;
+
+/// <summary>The size of a launch, its dynamic shared memory and its stream.</summary>
+/// <example><c>LaunchConfig.Over(n) with { Stream = stream }</c></example>
+public readonly record struct LaunchConfig
+{
+    private readonly Dim3 grid;
+    private readonly Dim3 block;
+    private readonly bool countsThreads;
+
+    /// <summary>A launch of <paramref name="grid"/> blocks of <paramref name="block"/> threads.</summary>
+    public LaunchConfig(Dim3 grid, Dim3 block) => (this.grid, this.block) = (grid, block);
+
+    private LaunchConfig(Dim3 threads, Dim3? block)
+        : this(threads, block.GetValueOrDefault()) => countsThreads = true;
+
+    /// <summary>The bytes of <c>extern __shared__</c> memory. A kernel that uses any needs a size, though 0 counts.</summary>
+    public int? SharedBytes { get; init; }
+
+    /// <summary>The stream that the launch is queued on, or null for the default stream.</summary>
+    public DeviceStream? Stream { get; init; }
+
+    /// <summary>Enough blocks to cover <paramref name="threads"/>. No threads is no launch.</summary>
+    /// <param name="threads">The threads wanted along each axis. The kernel must ignore those beyond.</param>
+    /// <param name="block">The size of a block, which by default is chosen for the kernel.</param>
+    public static LaunchConfig Over(Dim3 threads, Dim3? block = null) => new(threads, block);
+
+    /// <summary>The caller keeps <see cref="Stream"/> alive.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    internal unsafe Native.LaunchConfig Describe()
+    {
+        if ((grid.X | grid.Y | grid.Z) < 0 || (ulong)(block.X | block.Y | block.Z) > uint.MaxValue || SharedBytes < 0)
+        {
+            RefuseSizes();
+        }
+
+        var config = new Native.LaunchConfig
+        {
+            Size = (uint)sizeof(Native.LaunchConfig),
+            Flags = Native.LaunchFlags.AllAxes
+                | (countsThreads ? Native.LaunchFlags.Over : 0)
+                | (SharedBytes.HasValue ? Native.LaunchFlags.Shared : 0),
+            SharedBytes = (uint)SharedBytes.GetValueOrDefault(),
+            Stream = Stream?.Handle.Value ?? 0,
+        };
+        config.Grid[0] = (ulong)grid.X;
+        config.Grid[1] = (ulong)grid.Y;
+        config.Grid[2] = (ulong)grid.Z;
+        config.Block[0] = (uint)block.X;
+        config.Block[1] = (uint)block.Y;
+        config.Block[2] = (uint)block.Z;
+        return config;
+    }
+
+    private void RefuseSizes() => throw new BadValueException(
+        $"a launch cannot have grid {grid}, block {block} and {SharedBytes ?? 0} shared bytes", Status.InvalidArgument);
+}

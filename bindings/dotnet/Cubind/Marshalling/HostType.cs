@@ -1,0 +1,38 @@
+using Cubind.Interop;
+
+namespace Cubind.Marshalling;
+
+/// <summary>
+/// How the core sees a C# variable. Plain data is used where it lies. Anything that holds a reference is first
+/// packed into a shadow, in which each reference is a buffer's handle or a nested value.
+/// </summary>
+/// <param name="type">The cubind_type of the shadow, which is never released.</param>
+/// <param name="size">The bytes that the variable takes.</param>
+/// <param name="shadowSize">The bytes that the shadow takes.</param>
+internal abstract unsafe class HostType(ulong type, int size, int shadowSize)
+{
+    public ulong Type { get; } = type;
+
+    public int Size { get; } = size;
+
+    public int ShadowSize { get; } = shadowSize;
+
+    /// <summary>Whether reading it needs what the device's pointers point to.</summary>
+    public virtual bool FollowsPointers => false;
+
+    /// <summary>How many of the device type's array axes one value covers.</summary>
+    public virtual int Rank => 0;
+
+    /// <summary>Whether it is a number, or an inline array of numbers.</summary>
+    public virtual bool IsNumeric => false;
+
+    public abstract void Pack(ref byte variable, byte* shadow, Packer packer);
+
+    public abstract void Unpack(byte* shadow, ref byte variable, Unpacker unpacker);
+
+    protected static ulong ArrayType(ulong element, int count)
+    {
+        Native.cubind_type_array(element, (ulong)count, out ulong array).Check();
+        return array;
+    }
+}

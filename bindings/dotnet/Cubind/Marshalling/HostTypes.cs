@@ -1,0 +1,152 @@
+using System.Collections.Concurrent;
+using System.Diagnostics.CodeAnalysis;
+using System.Numerics;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using static Cubind.Interop.Native;
+
+namespace Cubind.Marshalling;
+
+/// <summary>Works out the <see cref="HostType"/> of each C# type, once.</summary>
+internal static class HostTypes
+{
+    private static readonly ConcurrentDictionary<Type, HostType> Variables = new();
+    private static readonly ConcurrentDictionary<Type, HostType> Bodies = new();
+
+    private static readonly Dictionary<Type, (ulong Type, int Size)> Scalars = new()
+    {
+        [typeof(bool)] = (Builtin.Bool, 1),
+        [typeof(sbyte)] = (Builtin.I8, 1),
+        [typeof(byte)] = (Builtin.U8, 1),
+        [typeof(short)] = (Builtin.I16, 2),
+        [typeof(ushort)] = (Builtin.U16, 2),
+        [typeof(char)] = (Builtin.Char16, 2),
+        [typeof(int)] = (Builtin.I32, 4),
+        [typeof(uint)] = (Builtin.U32, 4),
+        [typeof(long)] = (Builtin.I64, 8),
+        [typeof(ulong)] = (Builtin.U64, 8),
+        [typeof(nint)] = (Builtin.I64, 8),
+        [typeof(nuint)] = (Builtin.U64, 8),
+        [typeof(Int128)] = (Builtin.I128, 16),
+        [typeof(UInt128)] = (Builtin.U128, 16),
+        [typeof(Half)] = (Builtin.F16, 2),
+        [typeof(float)] = (Builtin.F32, 4),
+        [typeof(double)] = (Builtin.F64, 8),
+    };
+
+    // Each letter is a component, named as in float4 and cuDoubleComplex.
+    private static readonly Dictionary<Type, (Type Component, string Letters)> Vectors = new()
+    {
+        [typeof(Vector2)] = (typeof(float), "xy"),
+        [typeof(Vector3)] = (typeof(float), "xyz"),
+        [typeof(Vector4)] = (typeof(float), "xyzw"),
+        [typeof(Quaternion)] = (typeof(float), "xyzw"),
+        [typeof(Complex)] = (typeof(double), "xy"),
+    };
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static HostType Of<T>() => Cache<T>.Type ??= Of(typeof(T));
+
+    public static HostType Of(Type type) => Variables.GetOrAdd(type, Describe);
+
+    /// <summary>What an object of this type holds: a class's fields, or a boxed struct.</summary>
+    public static HostType Inside(Type type) =>
+        type.IsValueType ? Of(type) : Bodies.GetOrAdd(type, static type => StructType.Shadowed(Fields(type), 0));
+
+    private static HostType Describe(Type type)
+    {
+        if (Scalars.TryGetValue(type.IsEnum ? Enum.GetUnderlyingType(type) : type, out var scalar))
+        {
+            return new PlainType(scalar.Type, scalar.Size, isNumeric: true);
+        }
+
+        if (Vectors.TryGetValue(type, out var vector))
+        {
+            HostType component = Of(vector.Component);
+            return StructType.InPlace(
+                [.. vector.Letters.Select((letter, i) => new HostField($"{letter}", component, i * component.Size))],
+                vector.Letters.Length * component.Size);
+        }
+
+        if (type == typeof(Matrix4x4) || type == typeof(Matrix3x2))
+        {
+            var single = (PlainType)Of<float>();
+            return type == typeof(Matrix4x4) ? single.Times(4).Times(4) : single.Times(2).Times(3);
+        }
+
+        if (type.IsPointer || type.IsFunctionPointer)
+        {
+            throw new TypeMismatchException($"{type} is a host pointer: use a DeviceBuffer<T> or an array");
+        }
+
+        if (type.IsAssignableTo(typeof(DeviceMemory)))
+        {
+            return new BufferType(type);
+        }
+
+        return type.IsValueType ? DescribeStruct(type) : new ReferenceType(type);
+    }
+
+    [DynamicDependency(DynamicallyAccessedMemberTypes.PublicFields, typeof(ValueTuple<>))]
+    [DynamicDependency(DynamicallyAccessedMemberTypes.PublicFields, typeof(ValueTuple<,>))]
+    [DynamicDependency(DynamicallyAccessedMemberTypes.PublicFields, typeof(ValueTuple<,,>))]
+    [DynamicDependency(DynamicallyAccessedMemberTypes.PublicFields, typeof(ValueTuple<,,,>))]
+    [DynamicDependency(DynamicallyAccessedMemberTypes.PublicFields, typeof(ValueTuple<,,,,>))]
+    [DynamicDependency(DynamicallyAccessedMemberTypes.PublicFields, typeof(ValueTuple<,,,,,>))]
+    [DynamicDependency(DynamicallyAccessedMemberTypes.PublicFields, typeof(ValueTuple<,,,,,,>))]
+    [DynamicDependency(DynamicallyAccessedMemberTypes.PublicFields, typeof(ValueTuple<,,,,,,,>))]
+    private static HostType DescribeStruct(Type type)
+    {
+        HostField[] fields = Fields(type);
+        int size = ManagedLayout.SizeOf(type);
+        if (type.IsAssignableTo(typeof(ITuple)))
+        {
+            return new TupleType([.. fields.OrderBy(field => field.Name, StringComparer.Ordinal)], size);
+        }
+
+        if (IsArray(type, fields, size))
+        {
+            HostType element = fields[0].Type;
+            return element is PlainType plain
+                ? plain.Times(size / element.Size)
+                : new InlineArrayType(element, size / element.Size);
+        }
+
+        return fields.All(field => field.Type is PlainType)
+            ? StructType.InPlace(fields, size)
+            : StructType.Shadowed(fields, size);
+    }
+
+    // A `fixed` field is of a struct that the compiler makes, with one field and room for the rest.
+    private static bool IsArray(Type type, HostField[] fields, int size) =>
+        fields is [var only]
+        && (only.Name == "FixedElementField" || type.IsDefined(typeof(InlineArrayAttribute), inherit: false))
+        && size % only.Type.Size == 0;
+
+    private static HostField[] Fields(Type type)
+    {
+        // The private fields of decimal, Nullable<T>, Memory<T> and the like would make baffling messages.
+        if (type.Namespace is "System" or "System.Threading.Tasks" && !type.IsAssignableTo(typeof(ITuple))
+            || type.IsAbstract || type.IsAssignableTo(typeof(Resource)))
+        {
+            throw new TypeMismatchException($"{type} has no counterpart in device code");
+        }
+
+        FieldInfo[] fields = ManagedLayout.FieldsOf(type);
+        if (fields.Length == 0 && !RuntimeFeature.IsDynamicCodeSupported && !type.IsDefined(typeof(DeviceStructAttribute)))
+        {
+            throw new TypeMismatchException($"the fields of {type} were compiled away: mark it [DeviceStruct]");
+        }
+
+        object blank = ManagedLayout.Blank(type);
+        return Array.ConvertAll(
+            fields,
+            field => new HostField(ManagedLayout.NameOf(field), Of(field.FieldType), ManagedLayout.OffsetOf(blank, field)));
+    }
+
+    private static class Cache<T>
+    {
+        // Not set by a static constructor, which would wrap a refusal in a TypeInitializationException.
+        public static HostType? Type;
+    }
+}

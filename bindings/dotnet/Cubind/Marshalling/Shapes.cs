@@ -1,0 +1,62 @@
+using System.Diagnostics.CodeAnalysis;
+using Cubind.Interop;
+
+namespace Cubind.Marshalling;
+
+/// <summary>Sizes the C# arrays that device data is read into.</summary>
+internal static class Shapes
+{
+    public static long Count(ReadOnlySpan<long> shape)
+    {
+        long count = 1;
+        foreach (long length in shape)
+        {
+            count *= length;
+        }
+
+        return count;
+    }
+
+    /// <summary>
+    /// The shape of device data when counted in host elements: three float4s are (3, 4) floats, or 3 Vector4s.
+    /// </summary>
+    public static long[] InElementsOf(HostType element, ulong deviceType, ReadOnlySpan<long> shape)
+    {
+        List<long> axes = [.. shape];
+        AddAxes(axes, deviceType, element.IsNumeric);
+        return [.. axes.Take(axes.Count - element.Rank)];
+    }
+
+    /// <summary>An array with that shape, or a flat one with as many elements.</summary>
+    [UnconditionalSuppressMessage("AOT", "IL3050", Justification = "The array's type exists: it is the argument.")]
+    public static Array NewArray(Type type, long[] shape)
+    {
+        int rank = type.GetArrayRank();
+        if (rank != 1 && rank != shape.Length)
+        {
+            throw new BadValueException($"data of shape ({string.Join(", ", shape)}) cannot be read as {type}");
+        }
+
+        if (Count(shape) > Array.MaxLength)
+        {
+            throw new BadValueException($"{Count(shape)} elements are too many for a .NET array: read them in slices");
+        }
+
+        Type element = type.GetElementType()!;
+        return rank == 1 ? Array.CreateInstance(element, (int)Count(shape)) : Array.CreateInstance(element, shape);
+    }
+
+    private static void AddAxes(List<long> axes, ulong type, bool splitVectors)
+    {
+        Native.TypeInfo info = Native.Describe(type);
+        if (info.Kind == Native.Kind.Array || (info.Kind == Native.Kind.Vector && splitVectors))
+        {
+            axes.Add((long)info.Count);
+            Native.cubind_type_element(type, out Handle element).Check();
+            using (element)
+            {
+                AddAxes(axes, element.Value, splitVectors);
+            }
+        }
+    }
+}

@@ -1,0 +1,39 @@
+using System.Diagnostics.CodeAnalysis;
+using Cubind.Interop;
+
+namespace Cubind;
+
+/// <summary>
+/// Page-locked host memory. A copy from it does not block, so leave it unchanged until the stream has got that
+/// far. Only Dispose frees it, since the garbage collector cannot see a span that is still in use.
+/// </summary>
+/// <typeparam name="T">The elements' type.</typeparam>
+public sealed unsafe class PinnedBuffer<T> : Resource
+    where T : unmanaged
+{
+    private readonly T* data;
+
+    [SuppressMessage("Usage", "CA1816", Justification = "A finalizer could free the memory under a span.")]
+    internal PinnedBuffer(Handle handle, T* data, long length)
+        : base(handle)
+    {
+        GC.SuppressFinalize(handle);
+        this.data = data;
+        Length = length;
+    }
+
+    /// <summary>The number of elements.</summary>
+    public long Length { get; }
+
+    /// <summary>All the elements, if a span can hold them. It is valid until the buffer is disposed.</summary>
+    public Span<T> Span => Slice(0, checked((int)Length));
+
+    /// <summary>Some of the elements. The span is valid until the buffer is disposed.</summary>
+    public Span<T> Slice(long start, int length)
+    {
+        ObjectDisposedException.ThrowIf(IsDisposed, this);
+        ArgumentOutOfRangeException.ThrowIfNegative(start);
+        ArgumentOutOfRangeException.ThrowIfGreaterThan(length, Length - start);
+        return new Span<T>(data + start, length);
+    }
+}
