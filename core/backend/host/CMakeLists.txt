@@ -1,0 +1,1 @@
+cubind_layer(host . cubind_compile cubind_platform)

@@ -1,0 +1,66 @@
+#include "backend/host/host_image.h"
+
+#include <utility>
+
+#include "platform/files.h"
+
+namespace cubind {
+namespace {
+
+// The loader shares one file's globals among all who open it, so each load gets a file of its own.
+SharedLibrary open_private_copy(const Image& image) {
+  if (image.format != ImageFormat::HostLibrary) {
+    fail(Status::Unsupported, "the host device cannot run an image for ", image.target,
+         "; give the module's source as well");
+  }
+  const TemporaryFolder folder;
+  const std::string path = folder.path() + "/module.so";
+  write_file(path, image.bytes);
+  std::string error;
+  std::optional<SharedLibrary> library = SharedLibrary::open(path, error);
+  if (!library) {
+    fail(Status::BadImage, "the host device cannot load the module: ", error,
+         "; compile it on this machine, and point TMPDIR at a folder where programs may run");
+  }
+  return std::move(*library);
+}
+
+[[noreturn]] void refuse_unreachable(const EntityName& entity) {
+  fail(Status::Unsupported, "the host device cannot reach '", entity.name,
+       "', which is local to a function, hidden by another of that name, or the toolkit's own; declare it at "
+       "namespace scope with a name of its own");
+}
+
+}  // namespace
+
+HostImage::HostImage(const Image& image)
+    : interface_(image.interface),
+      library_(open_private_copy(image)),
+      module_(static_cast<const cubind_host_abi::Module*>(library_.find("cubind_host_module"))) {
+  if (module_ == nullptr || module_->version != cubind_host_abi::kVersion ||
+      module_->kernel_count != interface_->kernels.size() ||
+      module_->global_count != interface_->globals.size()) {
+    fail(Status::BadImage,
+         "the host image does not match its types or this version of cubind; compile its source again");
+  }
+  for (std::size_t i = 0; i < module_->kernel_count; ++i) {
+    HostFunction& function = functions_.emplace_back();
+    function.max_threads = module_->kernels[i].max_threads;
+    function.max_dynamic_shared = cubind_host_abi::kMaxDynamicShared;
+    function.name = interface_->kernels[i].name;
+    function.module = module_;
+    function.run_thread = module_->kernels[i].run_thread;
+  }
+}
+
+Function& HostImage::function(std::size_t kernel) {
+  if (functions_[kernel].run_thread == nullptr) refuse_unreachable(interface_->kernels[kernel]);
+  return functions_[kernel];
+}
+
+Address HostImage::global(std::size_t global) {
+  if (module_->globals[global] == nullptr) refuse_unreachable(interface_->globals[global]);
+  return reinterpret_cast<Address>(module_->globals[global]);
+}
+
+}  // namespace cubind

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "backend/backend.h"
+#include "compile/host_builtins/cubind/abi.h"
+#include "platform/shared_library.h"
+
+namespace cubind {
+
+class HostFunction : public Function {
+ public:
+  std::string name;
+  const cubind_host_abi::Module* module = nullptr;
+  void (*run_thread)(void** parameters) = nullptr;
+};
+
+/// A private copy of a library that `compile_for_host` built.
+class HostImage : public LoadedImage {
+ public:
+  explicit HostImage(const Image& image);
+  Function& function(std::size_t kernel) override;
+  Address global(std::size_t global) override;
+
+ private:
+  std::shared_ptr<const Interface> interface_;
+  SharedLibrary library_;
+  const cubind_host_abi::Module* module_;
+  std::deque<HostFunction> functions_;
+};
+
+}  // namespace cubind

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cubind/thread.h>
+
+namespace __cubind {
+
+[[noreturn]] inline void fault(const char* cause, const char* assertion, const char* file, unsigned line) {
+  services->fault(cause, assertion, file, line);
+  __builtin_unreachable();
+}
+
+/// The start of what -fsanitize tells its handlers.
+struct Check {
+  const char* file;
+  unsigned line;
+  unsigned column;
+  const void* type;
+  unsigned char log2_alignment;
+  unsigned char kind;
+};
+
+}  // namespace __cubind
+
+[[noreturn]] inline void __trap(const char* file = __builtin_FILE(), unsigned line = __builtin_LINE()) {
+  __cubind::fault("__trap() was called", nullptr, file, line);
+}
+
+[[noreturn]] inline void __brkpt(const char* file = __builtin_FILE(), unsigned line = __builtin_LINE()) {
+  __cubind::fault("__brkpt() was called", nullptr, file, line);
+}
+
+// The module is built with -fsanitize for three slips that would otherwise end the process with a signal.
+// These take the place of the sanitiser's library.
+#define __CUBIND_HANDLER(name)                                                 \
+  __attribute__((used, no_sanitize("undefined"))) static void __cubind_##name( \
+      const __cubind::Check*, size_t) __asm__("__ubsan_handle_" #name);        \
+  static void __cubind_##name
+
+__CUBIND_HANDLER(type_mismatch_v1)(const __cubind::Check* check, size_t address) {
+  constexpr unsigned char kLoad = 0, kStore = 1, kMemberAccess = 3;
+  if (check->kind != kLoad && check->kind != kStore && check->kind != kMemberAccess) return;
+  if (address == 0)
+    __cubind::fault("illegal address: a null pointer was used", nullptr, check->file, check->line);
+  // No access on a GPU needs more than 16 bytes of alignment.
+  if (check->log2_alignment <= 4 || address % 16 != 0) {
+    __cubind::fault("misaligned address", nullptr, check->file, check->line);
+  }
+}
+
+__CUBIND_HANDLER(divrem_overflow)(const __cubind::Check* check, size_t) {
+  __cubind::fault("integer division by zero", nullptr, check->file, check->line);
+}

@@ -1,0 +1,9 @@
+#pragma once
+
+// The rest of what NVRTC declares without an #include: std::move, placement new, cudaError_t and the like.
+
+#include <cuda_runtime.h>
+
+#include <initializer_list>
+#include <new>
+#include <utility>

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cuda_fp16.h>
+
+// clang-format off
+#include <cubind/enter_library.h>
+#define __CUBIND_SMALL_C_LIBRARY
+#include_next <cuda_bf16.h>
+#undef __CUBIND_SMALL_C_LIBRARY
+#include <cubind/leave_library.h>
+// clang-format on
+
+__CUBIND_HALF_MATH(__bfloat16, __nv_bfloat16, __nv_bfloat162)

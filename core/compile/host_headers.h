@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace cubind {
+
+struct EmbeddedFile {
+  std::string_view name;
+  std::string_view text;
+};
+
+// The build generates these two.
+
+/// The contents of host_builtins/.
+std::span<const EmbeddedFile> host_builtin_files();
+/// A hash of those files and of the code that compiles with them.
+std::string_view host_sources_digest();
+
+/// Fills `folder` with the built-ins, and with the headers that go in front of the system's and the
+/// toolkit's.
+void write_host_headers(const std::string& folder, std::span<const std::string> toolkit_dirs);
+
+/// Writes a file, and makes the folders that lead to it.
+void write_source_file(const std::string& path, std::string_view text);
+
+}  // namespace cubind

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace cubind {
+
+/// A stack on which a function runs, and can pause. Running past the stack's end hits a guard page.
+class Fiber {
+ public:
+  using Body = void (*)(void* argument) noexcept;
+
+  /// Pages take memory only once touched. Throws OutOfMemory.
+  explicit Fiber(std::size_t stack_bytes);
+  Fiber(const Fiber&) = delete;
+  Fiber& operator=(const Fiber&) = delete;
+  ~Fiber();
+
+  /// Runs `body` until it suspends or returns. An earlier body that is still suspended is not unwound.
+  void start(Body body, void* argument);
+  /// Continues a suspended body until it suspends again or returns.
+  void resume();
+  /// Called by the body: goes back to the caller of `start` or `resume`.
+  void suspend();
+
+ private:
+  struct Contexts;
+  static void enter(Fiber* fiber);
+
+  std::unique_ptr<Contexts> contexts_;
+  std::byte* mapping_ = nullptr;
+  std::size_t stack_bytes_;
+  Body body_ = nullptr;
+  void* argument_ = nullptr;
+};
+
+}  // namespace cubind
