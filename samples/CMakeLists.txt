@@ -1,0 +1,11 @@
+add_custom_target(samples)
+
+file(GLOB sources CONFIGURE_DEPENDS c/*.c)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(sample_${name} ${source})
+  target_link_libraries(sample_${name} PRIVATE cubind)
+  target_compile_options(sample_${name} PRIVATE -Wpedantic)
+  add_dependencies(samples sample_${name})
+  add_test(NAME sample_${name} COMMAND sample_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()
