@@ -23,7 +23,8 @@ test_native() {
     echo "-- $name"
     wait "${running[$name]}" || { status=1 && echo "$name FAILED" >>"$scratch/$name.log"; }
     # Each skipped test repeats its reason.
-    awk 'NF && !/: Skipped$/ && !/^Running main/ && (!/^Skipped: / || !seen[$0]++)' "$scratch/$name.log"
+    awk '/: Skipped$/ { getline; if (!seen[$0]++) print "Skipped: " $0; next } NF && !/^Running main/' \
+      "$scratch/$name.log"
   done
   return $status
 }
@@ -31,20 +32,23 @@ test_native() {
 test_samples() { scripts/demo.sh --no-dotnet; }
 test_python() { python3 -m pytest -n auto "$@"; }
 test_dotnet() { dotnet_step test "$@"; }
+test_bench() { quietly scripts/bench.sh --quick --no-dotnet; }
 
 case ${1:-all} in
   all)
     build
     for suite in native samples python dotnet; do step "$suite" "test_$suite"; done
+    # A bundle's machine is there to run the benchmark itself.
+    if ! is_bundle; then step bench test_bench; fi
     ;;
   native)
     build
     step native test_native "${@:2}"
     ;;
-  samples | python | dotnet)
+  samples | python | dotnet | bench)
     build cubind
     step "$1" "test_$1" "${@:2}"
     ;;
-  *) die "no suite is called '$1'; there are native, samples, python and dotnet" ;;
+  *) die "no suite is called '$1'; there are native, samples, python, dotnet and bench" ;;
 esac
 finish
