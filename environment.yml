@@ -19,6 +19,7 @@ dependencies:
   # Native libraries
   - libdwarf-dev
   - xxhash
+  - zstd
   - nlohmann_json
   # Python
   - python=3.12
