@@ -1,0 +1,1 @@
+cubind_layer(reflect . cubind_types cubind_platform cubind_libdwarf cubind_zstd)

@@ -1,0 +1,82 @@
+#include "compile/cache.h"
+
+#include <algorithm>
+
+#include "compile/program_format.h"
+#include "platform/files.h"
+#include "platform/folders.h"
+
+namespace cubind {
+namespace {
+
+constexpr std::uint64_t kMostBytes = std::uint64_t{256} << 20;
+constexpr std::string_view kSuffix = ".program";
+
+/// Small entries are charged more than their size, to bound their number and so the time that trimming takes.
+constexpr std::uint64_t kMostEntries = 2048;
+
+}  // namespace
+
+std::optional<Cache> Cache::from_environment() {
+  std::optional<std::string> root = environment_variable("CUBIND_CACHE_DIR");
+  if (root == "off") return std::nullopt;
+  if (!root) {
+    root = user_cache_folder();
+    if (!root) return std::nullopt;
+    *root += "/cubind";
+  }
+  // Entries are code that will run, so nobody else may be able to write them.
+  std::string folder = *root + "/programs";
+  if (!make_private_folder(folder)) return std::nullopt;
+  return Cache(std::move(folder), kMostBytes);
+}
+
+std::string Cache::path_of(const std::string& key) const { return cat(folder_, "/", key, kSuffix); }
+
+std::shared_ptr<const Program> Cache::find(const std::string& key) const {
+  const std::string path = path_of(key);
+  if (!is_regular_file(path)) return nullptr;
+  try {
+    std::shared_ptr<const Program> program = deserialize(read_file(path));
+    touch_file(path);
+    return program;
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+void Cache::store(const std::string& key, const Program& program) const {
+  try {
+    const Bytes bytes = serialize(program);
+    if (bytes.size() > most_bytes_ / 2) return;
+    write_file(path_of(key), bytes);
+  } catch (const Error&) {
+    return;
+  }
+  trim();
+}
+
+void Cache::trim() const {
+  struct Entry {
+    std::int64_t used;
+    std::uint64_t size;
+    std::string path;
+  };
+  std::vector<Entry> entries;
+  for (const std::string& name : list_folder(folder_)) {
+    // This takes in the drafts that a killed process leaves.
+    if (name.find(kSuffix) == std::string::npos) continue;
+    const std::string path = cat(folder_, "/", name);
+    if (const auto status = file_status(path)) {
+      entries.push_back({status->modified, std::max(status->size, most_bytes_ / kMostEntries), path});
+    }
+  }
+  std::ranges::sort(entries, std::greater(), &Entry::used);
+  std::uint64_t total = 0;
+  for (const Entry& entry : entries) {
+    total += entry.size;
+    if (total > most_bytes_) remove_file(entry.path);
+  }
+}
+
+}  // namespace cubind

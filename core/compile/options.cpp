@@ -1,0 +1,114 @@
+#include "compile/options.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+namespace cubind {
+namespace {
+
+struct Spelling {
+  std::string_view brief;
+  std::string_view full;
+};
+
+/// Options whose value may come as the next word, as on nvcc's command line.
+constexpr std::array<Spelling, 11> kWithValues = {{
+    {"-I", "--include-path"},
+    {"-isystem", "--system-include"},
+    {"-D", "--define-macro"},
+    {"-U", "--undefine-macro"},
+    {"-include", "--pre-include"},
+    {"-arch", "--gpu-architecture"},
+    {"-std", "--std"},
+    {"-dopt", "--dopt"},
+    {"-Xptxas", "--ptxas-options"},
+    {"-maxrregcount", "--maxrregcount"},
+    {"-diag-suppress", "--diag-suppress"},
+}};
+
+std::optional<std::string> attached_value(std::string_view option, const Spelling& spelling) {
+  for (const std::string_view name : {spelling.full, spelling.brief}) {
+    if (!option.starts_with(name) || option.size() == name.size()) continue;
+    const std::string_view rest = option.substr(name.size());
+    if (rest[0] == '=' || rest[0] == ' ') return std::string(rest.substr(1));
+    if (name.size() == 2) return std::string(rest);
+  }
+  return std::nullopt;
+}
+
+bool is_any(std::string_view flag, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, flag.substr(0, flag.find_first_of("= "))) != names.end();
+}
+
+bool is_debug(std::string_view flag) { return is_any(flag, {"-G", "--device-debug"}); }
+bool is_line_info(std::string_view flag) { return is_any(flag, {"-lineinfo", "--generate-line-info"}); }
+
+void add_valued(Options& options, std::string_view name, const std::string& value) {
+  if (name == "--include-path" || name == "--system-include") {
+    options.include_dirs.push_back(value);
+  } else if (name == "--gpu-architecture") {
+    options.architecture = value;
+  } else {
+    if (name == "--pre-include") options.pre_includes.push_back(value);
+    options.flags.push_back(cat(name, "=", value));
+  }
+}
+
+}  // namespace
+
+bool Options::records_paths() const {
+  return std::ranges::any_of(flags, is_debug) || std::ranges::any_of(flags, is_line_info);
+}
+
+std::vector<std::string> Options::flags_for_types() const {
+  std::vector<std::string> kept = {"--device-debug", "--disable-warnings"};
+  // A struct could otherwise differ between the two compiles.
+  if (std::ranges::none_of(flags, is_debug)) kept.emplace_back("--undefine-macro=__CUDACC_DEBUG__");
+  for (const std::string& flag : flags) {
+    // Optimising removes the types without a word.
+    const bool dropped = is_debug(flag) || is_line_info(flag) ||
+                         is_any(flag, {"--dopt", "-Ofc", "--Ofast-compile", "--ptxas-options", "-w",
+                                       "--disable-warnings", "-Werror", "--warning-as-error", "-time",
+                                       "--time", "-fdevice-time-trace", "--fdevice-time-trace"});
+    if (!dropped) kept.push_back(flag);
+  }
+  return kept;
+}
+
+Options parse_options(const Source& source) {
+  Options options;
+  for (const std::string& define : source.defines) {
+    if (define.empty() || define[0] == '=' || define[0] == '-') {
+      fail(Status::InvalidArgument, "the define '", define, "' is not of the form NAME or NAME=value");
+    }
+    add_valued(options, "--define-macro", define);
+  }
+  for (std::size_t i = 0; i < source.options.size(); ++i) {
+    const std::string& option = source.options[i];
+    if (is_any(option, {"-dlto", "--dlink-time-opt", "-optix-ir", "--optix-ir", "-fdevice-syntax-only",
+                        "--fdevice-syntax-only"})) {
+      fail(Status::InvalidArgument, "with the option '", option, "' the compiler gives nothing that can be ",
+           "loaded. Leave it out.");
+    }
+    const auto is_bare = [&](const Spelling& known) { return option == known.brief || option == known.full; };
+    const auto* spelling = std::ranges::find_if(
+        kWithValues, [&](const Spelling& known) { return is_bare(known) || attached_value(option, known); });
+    if (spelling == kWithValues.end()) {
+      // Device code is always optimised, and NVRTC does not know nvcc's usual -O3.
+      if (!option.empty() && !is_any(option, {"-O1", "-O2", "-O3"})) options.flags.push_back(option);
+    } else if (const auto value = attached_value(option, *spelling)) {
+      add_valued(options, spelling->full, *value);
+    } else if (++i < source.options.size()) {
+      add_valued(options, spelling->full, source.options[i]);
+    } else {
+      fail(Status::InvalidArgument, "the option '", option, "' needs a value");
+    }
+  }
+  options.include_dirs.insert(options.include_dirs.end(), source.include_dirs.begin(),
+                              source.include_dirs.end());
+  std::erase(options.include_dirs, "");
+  return options;
+}
+
+}  // namespace cubind

@@ -1,0 +1,168 @@
+#include "compile/unit.h"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "compile/digest.h"
+#include "compile/scan.h"
+#include "compile/source_text.h"
+#include "platform/files.h"
+#include "platform/folders.h"
+#include "reflect/contents.h"
+
+namespace cubind {
+namespace {
+
+std::string stamp_of(const std::string& path) {
+  const auto status = file_status(path);
+  return status ? cat(path, " ", status->size, " ", status->modified) : "";
+}
+
+/// Whether some file under `toolkit` has a namesake under `folder`.
+bool shadows(const std::string& folder, const std::string& toolkit) {
+  return std::ranges::any_of(list_folder(folder), [&](const std::string& name) {
+    const auto theirs = file_status(cat(toolkit, "/", name));
+    return theirs && (!theirs->is_folder || shadows(cat(folder, "/", name), cat(toolkit, "/", name)));
+  });
+}
+
+/// Hashes every file that an include could mean, not only the first. So it needs no copy of the compiler's
+/// rules, and a new file that would be found earlier changes the result too.
+class IncludeFollower {
+ public:
+  IncludeFollower(Unit& unit, Digest& digest) : unit_(unit), digest_(digest) {
+    const std::vector<std::string>& toolkit_dirs = unit.toolkit.include_dirs;
+    for (const std::string& folder : unit.options.include_dirs) {
+      if (std::ranges::find(toolkit_dirs, real_path(folder)) != toolkit_dirs.end()) continue;
+      // The toolkit's headers are not followed, so one that includes a file from here would go unseen.
+      const bool replaces_toolkit = std::ranges::any_of(
+          toolkit_dirs, [&](const std::string& theirs) { return shadows(folder, theirs); });
+      if (replaces_toolkit) predictable_ = false;
+      if (!is_regular_file(folder + "/cuda_fp16.h")) folders_.push_back(folder);
+    }
+  }
+
+  /// False if the compiler may read something that was not hashed.
+  bool follow() {
+    for (const std::string& name : unit_.options.pre_includes) {
+      include({.name = name, .quoted = true, .certain = true}, ".");
+    }
+    pending_.push_back({scan_text(unit_.text), home_, true});
+    for (const std::string& flag : unit_.options.flags) pending_.push_back({scan_text(flag), home_, false});
+    drain();
+    for (const auto& [name, text] : unit_.source.headers) include({.name = name}, ".");
+    drain();
+    return predictable_;
+  }
+
+ private:
+  struct File {
+    Scan scan;
+    std::string folder;
+    bool certain = false;
+  };
+
+  void drain() {
+    for (; !pending_.empty(); pending_.pop_front()) {
+      const File& file = pending_.front();
+      predictable_ = predictable_ && file.scan.predictable;
+      if (file.certain) {
+        unit_.declared_types.insert(unit_.declared_types.end(), file.scan.types.begin(),
+                                    file.scan.types.end());
+      }
+      unit_.namespaces.insert(unit_.namespaces.end(), file.scan.namespaces.begin(),
+                              file.scan.namespaces.end());
+      for (Inclusion inclusion : file.scan.inclusions) {
+        inclusion.certain = inclusion.certain && file.certain;
+        include(inclusion, file.folder);
+      }
+    }
+  }
+
+  void include(const Inclusion& inclusion, const std::string& beside) {
+    const std::string& name = inclusion.name;
+    if (!asked_.insert(cat(beside, inclusion.quoted ? "\"" : "<", name)).second) return;
+    bool found = false;
+    for (const auto& [header, text] : unit_.source.headers) {
+      if (header != name) continue;
+      found = true;
+      if (read_.insert("<" + name).second) {
+        pending_.push_back({scan_text(text), parent_folder(name), inclusion.certain});
+      }
+    }
+    std::vector<std::string> folders = folders_;
+    if (inclusion.quoted) folders.insert(folders.begin(), {beside, home_});
+    if (is_absolute(name)) folders = {""};
+    for (const std::string& folder : folders) {
+      const std::string path = folder.empty() ? name : cat(folder, "/", name);
+      const auto status = file_status(path);
+      digest_.add(status && !status->is_folder ? path : "");
+      if (!status || status->is_folder) continue;
+      predictable_ = predictable_ && status->is_regular;
+      if (status->is_regular) read(path, inclusion.certain && !found);
+      if (!found) unit_.user_headers.try_emplace(name, real_path(path));
+      found = true;
+    }
+    for (const std::string& folder : unit_.toolkit.include_dirs)
+      digest_.add(stamp_of(cat(folder, "/", name)));
+  }
+
+  void read(const std::string& path, bool certain) {
+    // A linked file includes from beside the link, so the folder is resolved but the file is not.
+    const std::string folder = real_path(parent_folder(path));
+    const std::string identity = cat(folder, "\n", real_path(path));
+    digest_.add(identity);
+    if (!read_.insert(identity).second) return;
+    try {
+      const std::string text = decode_text(as_text(read_file(path)), path);
+      digest_.add(text);
+      pending_.push_back({scan_text(text), folder, certain});
+    } catch (const Error&) {
+      predictable_ = false;
+    }
+  }
+
+  Unit& unit_;
+  Digest& digest_;
+  std::string home_ = parent_folder(source_name(unit_.source));
+  std::vector<std::string> folders_;
+  std::deque<File> pending_;
+  std::set<std::string> asked_;
+  std::set<std::string> read_;
+  bool predictable_ = true;
+};
+
+}  // namespace
+
+Unit::Unit(const Source& given, Toolkit chosen)
+    : source(given),
+      text(read_source_text(given)),
+      options(parse_options(given)),
+      toolkit(std::move(chosen)) {
+  Digest digest;
+  for (auto& [name, contents] : source.headers) {
+    contents = decode_text(contents, cat("the header '", name, "'"));
+    digest.add(name);
+    digest.add(contents);
+  }
+  for (const std::string& part : {text, source.path, stamp_of(toolkit.library), stamp_of(own_file())}) {
+    digest.add(part);
+  }
+  for (const auto* list :
+       {&source.options, &source.defines, &source.include_dirs, &source.names, &source.types}) {
+    digest.add(*list);
+  }
+  // Installing another version of a package replaces files, and so changes the time of their folder.
+  for (const std::string& folder : toolkit.include_dirs) {
+    for (const char* part : {"", "/cuda", "/cuda/std/__cccl/version.h", "/crt"})
+      digest.add(stamp_of(folder + part));
+  }
+  if (options.records_paths()) digest.add(real_path("."));
+  if (IncludeFollower(*this, digest).follow()) fingerprint = digest.hex();
+
+  std::ranges::sort(namespaces);
+  namespaces.erase(std::unique(namespaces.begin(), namespaces.end()), namespaces.end());
+}
+
+}  // namespace cubind

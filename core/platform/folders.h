@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cubind {
+
+// Paths are UTF-8. Nothing here throws for a path that is missing or cannot be read.
+
+struct FileStatus {
+  bool is_folder = false;
+  bool is_regular = false;
+  std::uint64_t size = 0;
+  std::int64_t modified = 0;  ///< Nanoseconds since 1970.
+};
+
+/// Follows links.
+std::optional<FileStatus> file_status(const std::string& path);
+bool is_regular_file(const std::string& path);
+bool is_folder(const std::string& path);
+
+/// The names in a folder, sorted.
+std::vector<std::string> list_folder(const std::string& path);
+
+/// "a/b" for "a/b/c", and "." for "c".
+std::string parent_folder(std::string_view path);
+bool is_absolute(std::string_view path);
+/// Absolute, with links resolved. A path that does not exist comes back as it is.
+std::string real_path(const std::string& path);
+
+/// Creates the folder if need be. True if it is this user's and nobody else can write to it.
+bool make_private_folder(const std::string& path);
+void touch_file(const std::string& path);
+void remove_file(const std::string& path);
+
+/// Where this user's programs keep their caches.
+std::optional<std::string> user_cache_folder();
+
+/// The folders in an environment variable such as PATH.
+std::vector<std::string> folders_in_variable(const char* name);
+
+/// The library or program file that holds `address`; empty if unknown.
+std::string file_holding(const void* address);
+/// The file that holds cubind itself.
+std::string own_file();
+/// The running program as it was started, links unresolved: a virtual environment's python is a link.
+std::string program_file();
+
+}  // namespace cubind

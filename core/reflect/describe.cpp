@@ -1,0 +1,269 @@
+#include "reflect/describe.h"
+
+#include <algorithm>
+#include <set>
+
+#include "reflect/names.h"
+#include "reflect/type_builder.h"
+#include "types/builtin.h"
+
+namespace cubind {
+namespace {
+
+void erase_all(std::string& text, std::string_view pattern, std::size_t keep) {
+  for (std::size_t at = text.find(pattern); at != std::string::npos; at = text.find(pattern, at)) {
+    text.erase(at + keep, pattern.size() - keep);
+  }
+}
+
+/// What two compiles of one declaration share. `int64_t` is `long` to nvcc but `long long` to NVRTC.
+std::string identity_of(const std::string& symbol) {
+  const CppName name = cpp_name(symbol);
+  std::string text = name.name + name.signature;
+  erase_all(text, "long long", 4);
+  // The toolkit's inline namespaces name the architectures and version that it was compiled for.
+  for (const std::string_view scope : {"::CUB_", "::THRUST_", "std::__"}) {
+    for (std::size_t at = text.find(scope); at != std::string::npos; at = text.find(scope, at + 1)) {
+      const std::size_t start = text.find("::", at) + 2;
+      std::size_t end = start;
+      while (end < text.size() && is_word_letter(text[end])) ++end;
+      if (text.compare(end, 2, "::") == 0) text.erase(start, end + 2 - start);
+    }
+  }
+  return canonical_name(text);
+}
+
+/// Finds, for each kernel or global of an image, the same one in another compile.
+template <class Entity>
+class Counterparts {
+ public:
+  explicit Counterparts(const std::vector<Entity>& entities) : entities_(entities) {
+    for (const Entity& entity : entities) by_symbol_[entity.symbol] = &entity;
+  }
+
+  const Entity* find(const Entity& entity) {
+    if (const auto same = by_symbol_.find(entity.symbol); same != by_symbol_.end())
+      return taken(same->second);
+    if (by_identity_.empty()) {
+      for (const Entity& other : entities_) by_identity_.emplace(identity_of(other.symbol), &other);
+    }
+    const auto [first, last] = by_identity_.equal_range(identity_of(entity.symbol));
+    // Overloads on long and long long share an identity, and are told apart by their exact spelling.
+    const CppName name = cpp_name(entity.symbol);
+    for (auto other = first; other != last; ++other) {
+      const CppName other_name = cpp_name(other->second->symbol);
+      const bool exact = other_name.name == name.name && other_name.signature == name.signature;
+      if (exact || (other == first && std::next(first) == last)) return taken(other->second);
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] bool was_found(const Entity& entity) const { return found_.contains(&entity); }
+
+ private:
+  const Entity* taken(const Entity* entity) { return *found_.insert(entity).first; }
+
+  const std::vector<Entity>& entities_;
+  std::map<std::string, const Entity*> by_symbol_;
+  std::multimap<std::string, const Entity*> by_identity_;
+  std::set<const Entity*> found_;
+};
+
+class Describer {
+ public:
+  Describer(const ImageContents& image, const DebugInfo& debug)
+      : debug_(debug), probed_(read_probe_results(debug)), builder_(interface_->arena, probed_) {
+    interface_->kernels = image.kernels;
+    interface_->globals = image.globals;
+  }
+
+  void use_own_types() {
+    for (KernelInfo& kernel : interface_->kernels) add_types(kernel, kernel.symbol);
+    for (GlobalInfo& global : interface_->globals) add_type(global, global.symbol);
+  }
+
+  void use_kernels_of(const ImageContents& source, Provenance provenance) {
+    Counterparts counterparts(source.kernels);
+    for (KernelInfo& kernel : interface_->kernels) {
+      const KernelInfo* twin = counterparts.find(kernel);
+      if (twin == nullptr) {
+        if (provenance == Provenance::Prebuilt && kernel.listed) only_in("image", "kernel", title(kernel));
+        continue;
+      }
+      adopt_names(kernel, *twin);
+      if (provenance == Provenance::Prebuilt) kernel.uses_dynamic_shared |= twin->uses_dynamic_shared;
+      if (same_sizes(kernel, *twin)) add_types(kernel, twin->symbol);
+    }
+    for (const KernelInfo& kernel : source.kernels) {
+      if (provenance == Provenance::Prebuilt && kernel.listed && !counterparts.was_found(kernel)) {
+        only_in("source", "kernel", title(kernel));
+      }
+    }
+  }
+
+  void use_globals_of(const ImageContents& source, Provenance provenance) {
+    Counterparts counterparts(source.globals);
+    for (GlobalInfo& global : interface_->globals) {
+      const GlobalInfo* twin = counterparts.find(global);
+      const bool strict = provenance == Provenance::Prebuilt && global.listed;
+      if (twin == nullptr) {
+        if (strict) only_in("image", "global", global.name);
+      } else if (twin->size == global.size) {
+        adopt_names(global, *twin);
+        add_type(global, twin->symbol);
+      } else if (global.listed) {  // The compiler numbers its own, such as $str$1, afresh in each compile.
+        differ(cat("global '", global.name, "'"), counted(global.size, "byte"), counted(twin->size, "byte"));
+      }
+    }
+    for (const GlobalInfo& global : source.globals) {
+      if (provenance != Provenance::Prebuilt || !global.listed || counterparts.was_found(global)) continue;
+      // An optimising compile drops a constant whose value it has folded.
+      const DebugEntry* entry = debug_.find(global.symbol);
+      if (entry != nullptr && entry->origin != Origin::Toolkit && !is_const(entry->type)) {
+        only_in("source", "global", global.name);
+      }
+    }
+  }
+
+  void name_types(const std::vector<std::pair<std::string, std::size_t>>& requested) {
+    for (const auto& [expression, number] : requested) {
+      const auto found = probed_.named.find(number);
+      if (found != probed_.named.end()) add_name(expression, builder_.build(found->second), true);
+    }
+    for (const Type* type : builder_.named()) add_name(type->name, type, !is_reserved_name(type->name));
+    std::set<std::string> taken;
+    for (const NamedType& type : interface_->types) taken.insert(type.name);
+    for (const DebugEntry* entry : debug_.top_level()) {
+      if (entry->tag != Tag::Typedef || entry->name.starts_with("__") || taken.contains(entry->name))
+        continue;
+      // A built-in name keeps its meaning unless the user's own code gives it another.
+      const bool users = entry->origin != Origin::Toolkit;
+      if (!users && find_builtin(entry->name) != nullptr) continue;
+      if (const Type* type = builder_.build_if_known(entry)) add_name(entry->name, type, users);
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::string>& differences() const { return differences_; }
+
+  std::shared_ptr<const Interface> finish() {
+    // Cubins and PTX list their contents in different orders.
+    const auto order = [](const EntityName& entity) { return std::tie(entity.name, entity.symbol); };
+    std::ranges::sort(interface_->kernels, {}, order);
+    std::ranges::sort(interface_->globals, {}, order);
+    return interface_;
+  }
+
+  Interface& interface() { return *interface_; }
+
+ private:
+  static std::string title(const KernelInfo& kernel) { return kernel.name + kernel.signature; }
+
+  static void adopt_names(EntityName& entity, const EntityName& twin) {
+    entity.aliases = twin.aliases;
+    entity.listed = entity.listed || !entity.aliases.empty();
+  }
+
+  void only_in(std::string_view side, std::string_view what, const std::string& name) {
+    differences_.push_back(cat(what, " '", name, "' is only in the ", side));
+  }
+
+  void differ(const std::string& what, const std::string& in_image, const std::string& in_source) {
+    differences_.push_back(cat(what, " has ", in_image, " in the image but ", in_source, " in the source"));
+  }
+
+  bool same_sizes(const KernelInfo& kernel, const KernelInfo& twin) {
+    const std::size_t before = differences_.size();
+    if (kernel.parameters.size() != twin.parameters.size()) {
+      differ(cat("kernel '", kernel.name, "'"), counted(kernel.parameters.size(), "parameter"),
+             counted(twin.parameters.size(), "parameter"));
+      return false;
+    }
+    for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
+      if (kernel.parameters[i].size == twin.parameters[i].size) continue;
+      differ(cat("parameter ", i + 1, " of kernel '", kernel.name, "'"),
+             counted(kernel.parameters[i].size, "byte"), counted(twin.parameters[i].size, "byte"));
+    }
+    return differences_.size() == before;
+  }
+
+  /// Null where the debug data disagrees with the code, as it does for `long double`.
+  const Type* type_with_size(const DebugEntry* entry, std::uint64_t size) {
+    const Type* type = builder_.build(entry);
+    return type->size == size ? type : nullptr;
+  }
+
+  static void unlist_toolkits(EntityName& entity, const DebugEntry& entry) {
+    if (entry.origin == Origin::Toolkit && entity.aliases.empty()) entity.listed = false;
+  }
+
+  void add_types(KernelInfo& kernel, const std::string& symbol) {
+    const DebugEntry* function = debug_.find(symbol);
+    if (function == nullptr) return;
+    unlist_toolkits(kernel, *function);
+    const std::vector<const DebugEntry*> parameters = children_tagged(*function, Tag::Parameter);
+    if (parameters.size() != kernel.parameters.size()) return;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+      // The members of a parameter pack share one name, which then picks out none of them.
+      const auto namesakes = std::ranges::count(parameters, parameters[i]->name, &DebugEntry::name);
+      if (namesakes == 1) kernel.parameters[i].name = parameters[i]->name;
+      kernel.parameters[i].type = type_with_size(parameters[i]->type, kernel.parameters[i].size);
+    }
+  }
+
+  void add_type(GlobalInfo& global, const std::string& symbol) {
+    const DebugEntry* variable = debug_.find(symbol);
+    if (variable == nullptr) return;
+    unlist_toolkits(global, *variable);
+    global.is_const = is_const(variable->type);
+    global.type = type_with_size(variable->type, global.size);
+  }
+
+  void add_name(const std::string& name, const Type* type, bool listed) {
+    const auto [first, last] = names_.equal_range(name);
+    const auto same = [&](const auto& other) { return other.second == type; };
+    if (std::any_of(first, last, same)) return;
+    names_.emplace(name, type);
+    interface_->types.push_back({.name = name, .type = type, .listed = listed});
+  }
+
+  std::shared_ptr<Interface> interface_ = std::make_shared<Interface>();
+  const DebugInfo& debug_;
+  ProbeResults probed_;
+  TypeBuilder builder_;
+  std::multimap<std::string, const Type*> names_;
+  std::vector<std::string> differences_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Interface> describe(const ImageContents& image) {
+  const DebugInfo debug(image, {});
+  Describer describer(image, debug);
+  describer.use_own_types();
+  describer.name_types({});
+  // An image built with -lineinfo can have debug data too, but no types in it.
+  describer.interface().typed =
+      std::ranges::any_of(debug.top_level(), [](const DebugEntry* entry) { return entry->type != nullptr; });
+  return describer.finish();
+}
+
+std::shared_ptr<const Interface> describe(const ImageContents& image, const TypesCompile& types,
+                                          Provenance provenance) {
+  Describer describer(image, *types.debug);
+  describer.use_kernels_of(types.contents, provenance);
+  describer.use_globals_of(types.contents, provenance);
+  if (!describer.differences().empty()) {
+    const bool prebuilt = provenance == Provenance::Prebuilt;
+    fail(Status::TypeMismatch,
+         prebuilt ? "the source does not match the image: "
+                  : "the source changes when compiled for its types: ",
+         join(describer.differences(), "; "),
+         prebuilt ? ". Give the source, defines and options that the image was built from."
+                  : ". Keep declarations independent of debug settings and of the time.");
+  }
+  describer.name_types(types.named_types);
+  describer.interface().typed = true;
+  return describer.finish();
+}
+
+}  // namespace cubind

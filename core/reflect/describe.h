@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "reflect/dwarf.h"
+
+namespace cubind {
+
+/// A compile that was made for its debug data.
+struct TypesCompile {
+  ImageContents contents;
+  std::unique_ptr<DebugInfo> debug;
+  /// Each expression in `Source::types`, with its number in the probe.
+  std::vector<std::pair<std::string, std::size_t>> named_types;
+};
+
+/// An image's own account of itself: typed if it carries debug data.
+std::shared_ptr<const Interface> describe(const ImageContents& image);
+
+enum class Provenance : std::uint8_t {
+  SameSource,  ///< The image was compiled from the same text just now.
+  Prebuilt,    ///< The user says that the source is the image's, so their names must agree too.
+};
+
+/// The image's kernels and globals with the types of `types`. Throws TypeMismatch, naming the differences.
+std::shared_ptr<const Interface> describe(const ImageContents& image, const TypesCompile& types,
+                                          Provenance provenance);
+
+}  // namespace cubind

@@ -1,0 +1,307 @@
+#include "reflect/dwarf.h"
+
+#include <dwarf.h>
+#include <libdwarf.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "reflect/names.h"
+
+namespace cubind {
+namespace {
+
+[[noreturn]] void damaged(std::string_view why) {
+  fail(Status::BadImage, "the image's debug data is damaged: ", why, ". Build or copy it again.");
+}
+
+/// Shows libdwarf sections that lie in memory.
+class Sections {
+ public:
+  explicit Sections(const ImageContents& image) : sections_(1) {
+    for (const char* name : {".debug_info", ".debug_abbrev", ".debug_str"}) {
+      const auto found = image.debug_sections.find(name);
+      if (found != image.debug_sections.end()) sections_.push_back({name, found->second});
+    }
+  }
+
+  Dwarf_Obj_Access_Interface_a* access() { return &access_; }
+
+ private:
+  struct Section {
+    const char* name = "";
+    ByteView bytes;
+  };
+
+  static const std::vector<Section>& of(void* self) { return static_cast<Sections*>(self)->sections_; }
+
+  static int describe(void* self, Dwarf_Unsigned index, Dwarf_Obj_Access_Section_a* out, int* /*error*/) {
+    *out = {.as_name = of(self)[index].name, .as_size = of(self)[index].bytes.size(), .as_entrysize = 1};
+    return DW_DLV_OK;
+  }
+
+  static int fetch(void* self, Dwarf_Unsigned index, Dwarf_Small** out, int* /*error*/) {
+    *out = reinterpret_cast<Dwarf_Small*>(const_cast<std::byte*>(of(self)[index].bytes.data()));
+    return DW_DLV_OK;
+  }
+
+  static Dwarf_Unsigned file_size(void* self) {
+    Dwarf_Unsigned size = 1024;
+    for (const Section& section : of(self)) size += section.bytes.size();
+    return size;
+  }
+
+  std::vector<Section> sections_;
+  Dwarf_Obj_Access_Methods_a methods_{
+      .om_get_section_info = describe,
+      .om_get_byte_order = [](void*) -> Dwarf_Small { return DW_END_little; },
+      .om_get_length_size = [](void*) -> Dwarf_Small { return 4; },
+      .om_get_pointer_size = [](void*) -> Dwarf_Small { return 8; },
+      .om_get_filesize = file_size,
+      .om_get_section_count = [](void* self) -> Dwarf_Unsigned { return of(self).size(); },
+      .om_load_section = fetch};
+  Dwarf_Obj_Access_Interface_a access_{.ai_object = this, .ai_methods = &methods_};
+};
+
+Tag tag_of(Dwarf_Half tag) {
+  switch (tag) {
+      // clang-format off
+    case DW_TAG_array_type: return Tag::Array;
+    case DW_TAG_base_type: return Tag::Base;
+    case DW_TAG_const_type: return Tag::Const;
+    case DW_TAG_enumeration_type: return Tag::Enum;
+    case DW_TAG_enumerator: return Tag::Enumerator;
+    case DW_TAG_subrange_type: return Tag::Extent;
+    case DW_TAG_subprogram: return Tag::Function;
+    case DW_TAG_subroutine_type: return Tag::FunctionType;
+    case DW_TAG_member: case DW_TAG_inheritance: return Tag::Member;
+    case DW_TAG_formal_parameter: return Tag::Parameter;
+    case DW_TAG_pointer_type: case DW_TAG_reference_type: case DW_TAG_rvalue_reference_type: return Tag::Pointer;
+    case DW_TAG_volatile_type: case DW_TAG_restrict_type: return Tag::Qualifier;
+    case DW_TAG_structure_type: case DW_TAG_class_type: return Tag::Struct;
+    case DW_TAG_typedef: return Tag::Typedef;
+    case DW_TAG_union_type: return Tag::Union;
+    case DW_TAG_variable: return Tag::Variable;
+    case DW_TAG_unspecified_type: return Tag::Void;
+    default: return Tag::Other;
+      // clang-format on
+  }
+}
+
+Encoding encoding_of(std::uint64_t encoding) {
+  if (encoding == DW_ATE_boolean) return Encoding::Bool;
+  if (encoding == DW_ATE_float) return Encoding::Float;
+  if (encoding == DW_ATE_signed || encoding == DW_ATE_signed_char) return Encoding::Signed;
+  const bool is_unsigned =
+      encoding == DW_ATE_unsigned || encoding == DW_ATE_unsigned_char || encoding == DW_ATE_UTF;
+  return is_unsigned ? Encoding::Unsigned : Encoding::Other;
+}
+
+using Die = std::unique_ptr<Dwarf_Die_s, decltype(&dwarf_dealloc_die)>;
+using Attribute = std::unique_ptr<Dwarf_Attribute_s, decltype(&dwarf_dealloc_attribute)>;
+
+}  // namespace
+
+class DwarfReader {
+ public:
+  DwarfReader(const ImageContents& image, std::span<const std::string> toolkit_dirs, DebugInfo& out)
+      : sections_(image), out_(out) {
+    for (const auto& [number, path] : image.files) {
+      const auto holds = [&path](const std::string& folder) { return path.starts_with(folder + "/"); };
+      origins_[number] = std::ranges::any_of(toolkit_dirs, holds) ? Origin::Toolkit : Origin::User;
+    }
+    // Without the folders, a path does not show whose file it is.
+    if (toolkit_dirs.empty()) origins_.clear();
+  }
+
+  void read() {
+    Dwarf_Debug opened = nullptr;
+    if (!ok(dwarf_object_init_b(sections_.access(), nullptr, nullptr, DW_GROUPNUMBER_ANY, &opened,
+                                &error_))) {
+      return;
+    }
+    debug_.reset(opened);
+    Dwarf_Die unit = nullptr;
+    // libdwarf uses some of these even if they are null.
+    Dwarf_Unsigned length = 0, abbreviations = 0, type_offset = 0, next = 0;
+    Dwarf_Half version = 0, address_size = 0, offset_size = 0, extension_size = 0, kind = 0;
+    Dwarf_Sig8 signature{};
+    while (ok(dwarf_next_cu_header_e(opened, 1, &unit, &length, &version, &abbreviations, &address_size,
+                                     &offset_size, &extension_size, &signature, &type_offset, &next, &kind,
+                                     &error_))) {
+      read_children(Die(unit, dwarf_dealloc_die).get(), out_.top_level_, 0);
+    }
+  }
+
+ private:
+  /// False if what was asked for is absent.
+  bool ok(int result) {
+    if (result != DW_DLV_ERROR) return result == DW_DLV_OK;
+    const std::string message = dwarf_errmsg(error_);
+    dwarf_dealloc_error(debug_.get(), error_);
+    damaged(message);
+  }
+
+  void read_children(Dwarf_Die parent, std::vector<const DebugEntry*>& children, int depth) {
+    constexpr int kDeepest = 64;
+    if (depth > kDeepest) damaged("it nests too deeply");
+    Dwarf_Die next = nullptr;
+    for (bool more = ok(dwarf_child(parent, &next, &error_)); more;) {
+      const Die die(next, dwarf_dealloc_die);
+      Dwarf_Half tag = 0;
+      Dwarf_Off offset = 0;
+      ok(dwarf_tag(die.get(), &tag, &error_));
+      ok(dwarf_dieoffset(die.get(), &offset, &error_));
+      if (tag_of(tag) != Tag::Other) {
+        DebugEntry& entry = out_.entries_[offset];
+        if (entry.tag != Tag::Other) damaged("an entry occurs twice");
+        entry.tag = tag_of(tag);
+        read_attributes(die.get(), entry);
+        read_children(die.get(), entry.children, depth + 1);
+        children.push_back(&entry);
+      }
+      more = ok(dwarf_siblingof_c(die.get(), &next, &error_));
+    }
+  }
+
+  void read_attributes(Dwarf_Die die, DebugEntry& entry) {
+    if (!origins_.empty()) entry.origin = Origin::Toolkit;  // NVRTC's built-in declarations have no file.
+    Dwarf_Attribute* list = nullptr;
+    Dwarf_Signed count = 0;
+    if (!ok(dwarf_attrlist(die, &list, &count, &error_))) return;
+    std::vector<Attribute> attributes;
+    attributes.reserve(count);
+    for (Dwarf_Signed i = 0; i < count; ++i) attributes.emplace_back(list[i], dwarf_dealloc_attribute);
+    dwarf_dealloc(debug_.get(), static_cast<void*>(list), DW_DLA_LIST);
+    for (const Attribute& attribute : attributes) read_attribute(attribute.get(), entry);
+  }
+
+  void read_attribute(Dwarf_Attribute attribute, DebugEntry& entry) {
+    Dwarf_Half name = 0;
+    ok(dwarf_whatattr(attribute, &name, &error_));
+    switch (name) {
+        // clang-format off
+      case DW_AT_name: entry.name = text(attribute); break;
+      case DW_AT_linkage_name: case DW_AT_MIPS_linkage_name: entry.symbol = text(attribute); break;
+      case DW_AT_type: entry.type = target(attribute); break;
+      case DW_AT_byte_size: entry.size = number(attribute); break;
+      case DW_AT_encoding: entry.encoding = encoding_of(number(attribute)); break;
+      case DW_AT_const_value: case DW_AT_count: case DW_AT_data_member_location:
+        entry.value = number(attribute); break;
+      case DW_AT_upper_bound: entry.value = number(attribute) + 1; break;
+      case DW_AT_bit_size: entry.bit_size = number(attribute); break;
+      case DW_AT_bit_offset: entry.bit_offset = number(attribute); break;
+      case DW_AT_decl_file: entry.origin = origin_of(number(attribute)); break;
+      default: break;
+        // clang-format on
+    }
+  }
+
+  [[nodiscard]] Origin origin_of(std::uint64_t file) const {
+    const auto found = origins_.find(file);
+    return found == origins_.end() ? Origin::Unknown : found->second;
+  }
+
+  std::string text(Dwarf_Attribute attribute) {
+    char* letters = nullptr;
+    return ok(dwarf_formstring(attribute, &letters, &error_)) ? letters : "";
+  }
+
+  const DebugEntry* target(Dwarf_Attribute attribute) {
+    Dwarf_Off offset = 0;
+    ok(dwarf_global_formref(attribute, &offset, &error_));
+    return &out_.entries_[offset];
+  }
+
+  std::uint64_t number(Dwarf_Attribute attribute) {
+    Dwarf_Half form = 0;
+    ok(dwarf_whatform(attribute, &form, &error_));
+    if (form == DW_FORM_block1 || form == DW_FORM_block) return block_number(attribute);
+    if (form == DW_FORM_sdata) {
+      Dwarf_Signed value = 0;
+      ok(dwarf_formsdata(attribute, &value, &error_));
+      return value;
+    }
+    Dwarf_Unsigned value = 0;
+    ok(dwarf_formudata(attribute, &value, &error_));
+    return value;
+  }
+
+  /// DWARF 2 gives a member's offset as an expression that adds a constant.
+  std::uint64_t block_number(Dwarf_Attribute attribute) {
+    Dwarf_Block* block = nullptr;
+    if (!ok(dwarf_formblock(attribute, &block, &error_))) return 0;
+    const std::span<char> bytes(static_cast<char*>(block->bl_data), block->bl_len);
+    dwarf_dealloc(debug_.get(), block, DW_DLA_BLOCK);
+    Dwarf_Unsigned value = 0;
+    if (bytes.size() >= 2 && bytes[0] == DW_OP_plus_uconst) {
+      dwarf_decode_leb128(&bytes[1], nullptr, &value, bytes.data() + bytes.size());
+    }
+    return value;
+  }
+
+  Sections sections_;
+  DebugInfo& out_;
+  std::map<std::uint64_t, Origin> origins_;
+  std::unique_ptr<Dwarf_Debug_s, decltype(&dwarf_object_finish)> debug_{nullptr, dwarf_object_finish};
+  Dwarf_Error error_ = nullptr;
+};
+
+DebugInfo::DebugInfo(const ImageContents& image, std::span<const std::string> toolkit_dirs) {
+  if (!image.debug_sections.contains(".debug_info")) return;
+  DwarfReader(image, toolkit_dirs, *this).read();
+  for (const auto& [offset, entry] : entries_) {
+    constexpr int kLongestChain = 1024;
+    int length = 0;
+    for (const DebugEntry* link = entry.type; link != nullptr; link = link->type) {
+      if (++length > kLongestChain) damaged("a type is defined by itself");
+    }
+  }
+  for (const DebugEntry* entry : top_level_) {
+    if (entry->tag != Tag::Function && entry->tag != Tag::Variable) continue;
+    by_symbol_.try_emplace(entry->symbol.empty() ? entry->name : entry->symbol, entry);
+  }
+}
+
+const DebugEntry* DebugInfo::find(const std::string& symbol) const {
+  const auto found = by_symbol_.find(symbol);
+  return found == by_symbol_.end() ? nullptr : found->second;
+}
+
+const DebugEntry* resolved(const DebugEntry* type) {
+  while (type != nullptr &&
+         (type->tag == Tag::Typedef || type->tag == Tag::Const || type->tag == Tag::Qualifier)) {
+    type = type->type;
+  }
+  return type;
+}
+
+const DebugEntry* innermost(const DebugEntry* type) {
+  for (type = resolved(type); type != nullptr && (type->tag == Tag::Pointer || type->tag == Tag::Array);) {
+    type = resolved(type->type);
+  }
+  return type;
+}
+
+bool is_const(const DebugEntry* type) {
+  while (type != nullptr &&
+         (type->tag == Tag::Typedef || type->tag == Tag::Array || type->tag == Tag::Qualifier)) {
+    type = type->type;
+  }
+  return type != nullptr && type->tag == Tag::Const;
+}
+
+std::optional<std::string> base_class_name(const DebugEntry& member) {
+  if (!member.name.starts_with("__b_")) return std::nullopt;
+  return cpp_type_name(member.name.substr(4));
+}
+
+std::vector<const DebugEntry*> children_tagged(const DebugEntry& entry, Tag tag) {
+  std::vector<const DebugEntry*> found;
+  for (const DebugEntry* child : entry.children) {
+    if (child->tag == tag) found.push_back(child);
+  }
+  return found;
+}
+
+}  // namespace cubind

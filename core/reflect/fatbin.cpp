@@ -1,0 +1,109 @@
+#include <zstd.h>
+
+#include <memory>
+
+#include "reflect/contents.h"
+
+namespace cubind {
+namespace {
+
+struct FileHeader {
+  std::uint32_t magic;
+  std::uint16_t version, header_size;
+  std::uint64_t size;
+};
+
+struct EntryHeader {
+  std::uint16_t kind, version;
+  std::uint32_t header_size;
+  std::uint64_t size;
+  std::uint32_t compressed_size, options_offset;
+  std::uint16_t minor, major;
+  std::uint32_t architecture, name_offset, name_size;
+  std::uint64_t flags, reserved, plain_size;
+};
+
+constexpr std::uint32_t kMagic = 0xba55ed50;
+constexpr std::uint16_t kPtx = 1;
+constexpr std::uint16_t kCubin = 2;
+constexpr std::uint64_t kLz4 = 0x2000;
+constexpr std::uint64_t kZstd = 0x8000;
+
+[[noreturn]] void damaged(std::string_view why) {
+  fail(Status::BadImage, "the fatbin is damaged: ", why, ". Build or copy it again.");
+}
+
+// Both decoders grow their output as data arrives, since a damaged header can claim any size.
+
+Bytes decode_lz4(ByteView block, std::uint64_t limit) {
+  Bytes out;
+  std::uint64_t at = 0;
+  const auto next = [&] { return checked_load<std::uint8_t>(block, at++, "compressed data"); };
+  const auto whole_length = [&](std::uint64_t length) {
+    for (std::uint8_t more = length == 15 ? 255 : 0; more == 255; length += more) more = next();
+    return length;
+  };
+  for (;;) {
+    const std::uint8_t token = next();
+    const std::uint64_t count = whole_length(token >> 4);
+    const ByteView literals = checked_part(block, at, count, "compressed data");
+    out.insert(out.end(), literals.begin(), literals.end());
+    at += count;
+    if (at == block.size()) return out;
+    const auto distance = checked_load<std::uint16_t>(block, at, "compressed data");
+    at += 2;
+    const std::uint64_t length = whole_length(token & 15) + 4;
+    if (distance == 0 || distance > out.size() || out.size() + length > limit) {
+      damaged("its compressed data is invalid");
+    }
+    for (std::uint64_t i = 0; i < length; ++i) out.push_back(std::byte{out[out.size() - distance]});
+  }
+}
+
+Bytes decode_zstd(ByteView frame, std::uint64_t limit) {
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> decoder(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  if (!decoder) throw std::bad_alloc();
+  Bytes out;
+  ZSTD_inBuffer input{.src = frame.data(), .size = frame.size(), .pos = 0};
+  for (;;) {
+    const std::size_t done = out.size();
+    out.resize(done + ZSTD_DStreamOutSize());
+    ZSTD_outBuffer output{.dst = out.data(), .size = out.size(), .pos = done};
+    const std::size_t left = ZSTD_decompressStream(decoder.get(), &output, &input);
+    out.resize(output.pos);
+    if (left == 0) return out;
+    if (ZSTD_isError(left) != 0 || output.pos == done || output.pos > limit) {
+      damaged("its compressed data is invalid");
+    }
+  }
+}
+
+Bytes payload_of(const EntryHeader& entry, ByteView stored) {
+  if ((entry.flags & (kLz4 | kZstd)) == 0) return {stored.begin(), stored.end()};
+  const ByteView packed = checked_part(stored, 0, entry.compressed_size, "compressed data");
+  Bytes plain = (entry.flags & kZstd) != 0 ? decode_zstd(packed, entry.plain_size)
+                                           : decode_lz4(packed, entry.plain_size);
+  if (plain.size() != entry.plain_size) damaged("an entry decompresses to the wrong size");
+  return plain;
+}
+
+}  // namespace
+
+bool is_fatbin(ByteView image) { return image.size() >= 4 && load<std::uint32_t>(image.data()) == kMagic; }
+
+std::vector<Bytes> unpack_fatbin(ByteView image) {
+  const auto header = checked_load<FileHeader>(image, 0, "the fatbin header");
+  if (header.header_size < sizeof header) damaged("its header is too short");
+  const ByteView body = checked_part(image, header.header_size, header.size, "the fatbin's body");
+  std::vector<Bytes> images;
+  for (std::uint64_t at = 0; at < body.size();) {
+    const auto entry = checked_load<EntryHeader>(body, at, "a fatbin entry's header");
+    if (entry.header_size < sizeof entry) damaged("an entry's header is too short");
+    const ByteView stored = checked_part(body, at + entry.header_size, entry.size, "a fatbin entry");
+    if (entry.kind == kPtx || entry.kind == kCubin) images.push_back(payload_of(entry, stored));
+    at += entry.header_size + entry.size;
+  }
+  return images;
+}
+
+}  // namespace cubind

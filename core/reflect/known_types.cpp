@@ -1,0 +1,83 @@
+#include "reflect/known_types.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "types/builtin.h"
+
+namespace cubind {
+namespace {
+
+Scalar scalar_of(const DebugEntry& base) {
+  if (base.encoding == Encoding::Bool) return base.size == 1 ? Scalar::Bool : Scalar::None;
+  if (base.encoding == Encoding::Float) {
+    return base.size == 4 ? Scalar::F32 : base.size == 8 ? Scalar::F64 : Scalar::None;
+  }
+  if (base.encoding == Encoding::Other || base.size > 16 || !std::has_single_bit(base.size))
+    return Scalar::None;
+  return static_cast<Scalar>(static_cast<int>(Scalar::I8) + 2 * std::countr_zero(base.size) +
+                             static_cast<int>(base.encoding == Encoding::Unsigned));
+}
+
+const Type* known_scalar(const DebugEntry& base) {
+  const Scalar scalar = scalar_of(base);
+  if (scalar == Scalar::None) return nullptr;
+  const Type* named = find_builtin(base.name);
+  return named != nullptr && named->scalar == scalar ? named : &scalar_type(scalar);
+}
+
+using Leaves = std::vector<std::pair<std::uint64_t, Scalar>>;
+
+/// Lists the scalars inside with their offsets. False for anything that no built-in type holds.
+bool collect_leaves(const DebugEntry* type, std::uint64_t offset, int depth, Leaves& leaves) {
+  type = resolved(type);
+  if (type == nullptr || depth > 4 || leaves.size() > 4) return false;
+  if (type->tag == Tag::Base) {
+    leaves.emplace_back(offset, scalar_of(*type));
+    return true;
+  }
+  return type->tag == Tag::Struct &&
+         std::ranges::all_of(children_tagged(*type, Tag::Member), [&](const DebugEntry* member) {
+           return member->bit_size == 0 &&
+                  collect_leaves(member->type, offset + member->value, depth + 1, leaves);
+         });
+}
+
+/// The toolkit keeps its small floats in unsigned integers.
+Scalar storage_of(Scalar scalar) {
+  if (scalar == Scalar::F16 || scalar == Scalar::BF16) return Scalar::U16;
+  return scalar == Scalar::F8E4M3 || scalar == Scalar::F8E5M2 ? Scalar::U8 : scalar;
+}
+
+bool has_layout_of(const DebugEntry& entry, const Type& builtin) {
+  Leaves expected;
+  if (builtin.kind == Kind::Scalar) expected.emplace_back(0, storage_of(builtin.scalar));
+  for (const Field& field : builtin.fields)
+    expected.emplace_back(field.offset, storage_of(field.type->scalar));
+  Leaves actual;
+  return entry.size == builtin.size && collect_leaves(&entry, 0, 0, actual) && actual == expected;
+}
+
+/// A struct of the user's may be called float4 or complex<float> too.
+bool is_toolkits(const DebugEntry& entry, const Type& builtin, const ProbeResults& probed) {
+  const auto found = probed.types.find(&entry);
+  if (found == probed.types.end()) return entry.origin != Origin::User || entry.name.starts_with("__");
+  const std::string& name = found->second.name;
+  const bool right_scope = entry.name.starts_with("complex<")
+                               ? name.starts_with("cuda::std::") || name.starts_with("thrust::")
+                               : name == builtin.name;
+  return right_scope && found->second.alignment == builtin.alignment;
+}
+
+}  // namespace
+
+const Type* known_type(const DebugEntry& entry, const ProbeResults& probed) {
+  if (entry.tag == Tag::Base) return known_scalar(entry);
+  const Type* builtin = entry.tag == Tag::Struct ? find_builtin(entry.name) : nullptr;
+  if (builtin == nullptr || builtin->name != entry.name || !is_toolkits(entry, *builtin, probed))
+    return nullptr;
+  const bool only_pointed_to = entry.size == 0;
+  return only_pointed_to || has_layout_of(entry, *builtin) ? builtin : nullptr;
+}
+
+}  // namespace cubind

@@ -1,0 +1,194 @@
+#include "reflect/names.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include "base/text.h"
+#include "platform/demangle.h"
+
+namespace cubind {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+/// Follows the nesting of brackets. Inside parentheses, < and > may be operators.
+class Nesting {
+ public:
+  void step(char letter) {
+    if (letter == '(' || letter == '[' || letter == '{') ++round_;
+    if (letter == ')' || letter == ']' || letter == '}') --round_;
+    if (round_ == 0 && letter == '<') ++angle_;
+    if (round_ == 0 && letter == '>') --angle_;
+  }
+  [[nodiscard]] bool outside() const { return round_ == 0 && angle_ == 0; }
+
+ private:
+  int round_ = 0;
+  int angle_ = 0;
+};
+
+std::string without_internal_scopes(std::string text) {
+  for (const std::string_view scope : {"(anonymous namespace)", "_INTERNAL_", "_GLOBAL__N_", "_NV_ANON_"}) {
+    for (std::size_t at = text.find(scope); at != npos; at = text.find(scope, at)) {
+      std::size_t end = at + scope.size();
+      while (end < text.size() && is_word_letter(text[end])) ++end;
+      if ((at == 0 || !is_word_letter(text[at - 1])) && text.compare(end, 2, "::") == 0) {
+        text.erase(at, end + 2 - at);
+      } else {
+        at = end;
+      }
+    }
+  }
+  return text;
+}
+
+/// Separate compilation renames an internal symbol to __nv_static_<length>_<file id>_<symbol>.
+std::string without_static_prefix(const std::string& symbol) {
+  constexpr std::string_view kPrefix = "__nv_static_";
+  if (!symbol.starts_with(kPrefix)) return symbol;
+  std::size_t length = 0;
+  const char* end = std::from_chars(&symbol[kPrefix.size()], symbol.data() + symbol.size(), length).ptr;
+  const std::size_t start = end - symbol.data() + std::min(length, symbol.size()) + 2;
+  return start < symbol.size() ? symbol.substr(start) : symbol;
+}
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (std::size_t at = 0; at < text.size();) {
+    std::size_t end = at + 1;
+    while (is_word_letter(text[at]) && end < text.size() && is_word_letter(text[end])) ++end;
+    if (text.compare(at, 2, "::") == 0) ++end;
+    if (static_cast<unsigned char>(text[at]) > ' ') words.push_back(text.substr(at, end - at));
+    at = end;
+  }
+  return words;
+}
+
+std::string_view standard_meaning(std::string_view word) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 12> kMeanings = {{
+      {"size_t", "unsigned long"},
+      {"ptrdiff_t", "long"},
+      {"int8_t", "signed char"},
+      {"uint8_t", "unsigned char"},
+      {"int16_t", "short"},
+      {"uint16_t", "unsigned short"},
+      {"int32_t", "int"},
+      {"uint32_t", "unsigned"},
+      {"int64_t", "long"},
+      {"uint64_t", "unsigned long"},
+      {"half", "__half"},
+      {"half2", "__half2"},
+  }};
+  for (const auto& [name, meaning] : kMeanings) {
+    if (word == name) return meaning;
+  }
+  return word;
+}
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+}  // namespace
+
+CppName cpp_name(const std::string& symbol) {
+  const std::string plain = without_static_prefix(symbol);
+  const auto demangled = plain.starts_with("_Z") ? demangle(plain) : std::nullopt;
+  if (!demangled) return {.name = plain};
+  const std::string text = without_internal_scopes(*demangled);
+  if (!text.ends_with(')')) return {.name = text};
+  std::size_t open = text.size();
+  int depth = 0;
+  do {
+    --open;
+    depth += static_cast<int>(text[open] == ')') - static_cast<int>(text[open] == '(');
+  } while (depth != 0 && open > 0);
+  // A template's name comes after its return type.
+  const std::vector<std::string> parts = split_outside_brackets(std::string_view(text).substr(0, open), " ");
+  return {.name = parts.back(), .signature = text.substr(open)};
+}
+
+std::string cpp_type_name(const std::string& mangled) {
+  return without_internal_scopes(demangle(mangled).value_or(""));
+}
+
+std::vector<std::string> split_outside_brackets(std::string_view text, std::string_view separator) {
+  std::vector<std::string> parts;
+  const auto add = [&](std::string_view part) {
+    while (part.starts_with(' ')) part.remove_prefix(1);
+    while (part.ends_with(' ')) part.remove_suffix(1);
+    parts.emplace_back(part);
+  };
+  Nesting nesting;
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    nesting.step(text[at]);
+    if (at >= start && nesting.outside() && text.substr(at).starts_with(separator)) {
+      add(text.substr(start, at - start));
+      start = at + separator.size();
+    }
+  }
+  add(text.substr(start));
+  return parts;
+}
+
+std::vector<std::string> signature_parameters(std::string_view signature) {
+  if (signature.size() <= 2) return {};
+  return split_outside_brackets(signature.substr(1, signature.size() - 2), ",");
+}
+
+std::string unqualified(std::string_view name) { return split_outside_brackets(name, "::").back(); }
+
+std::string canonical_name(std::string_view name) {
+  const std::vector<std::string_view> words = words_of(name);
+  std::string out;
+  const auto put = [&](std::string_view word) {
+    if (!out.empty() && is_word_letter(out.back()) && is_word_letter(word.front())) out += ' ';
+    out += word;
+  };
+  // For each open bracket, whether a leading `const` waits for the end of its type's name.
+  std::vector<bool> waiting = {false};
+  std::string_view last = ",";
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    std::string_view word = words[i];
+    const bool starts_type = is_one_of(last, {"(", "<", ","});
+    if (is_one_of(word, {"struct", "class", "union", "enum", "__restrict__", "__restrict", "restrict"}))
+      continue;
+    if (word == "::" && starts_type) continue;
+    if (word == "int" && is_one_of(last, {"unsigned", "short", "long"})) continue;
+    if (word == "void" && last == "(" && i + 1 < words.size() && words[i + 1] == ")") continue;
+    if (word == "const" && starts_type) {
+      waiting.back() = true;
+      continue;
+    }
+    if (waiting.back() && is_one_of(word, {"*", "&", "(", "[", ",", ">", ")"})) {
+      // A parameter's own const is no part of a signature.
+      if (word != ")" && (word != "," || waiting.size() > 2)) put("const");
+      waiting.back() = false;
+    }
+    if (word == "<" || word == "(") waiting.push_back(false);
+    if ((word == ">" || word == ")") && waiting.size() > 1) waiting.pop_back();
+    if (is_digit(word.front())) word = word.substr(0, word.find_last_not_of("uUlL") + 1);
+    put(standard_meaning(word));
+    last = word;
+  }
+  if (waiting.back()) put("const");
+  return out;
+}
+
+bool is_reserved_name(std::string_view name) {
+  const std::vector<std::string> parts = split_outside_brackets(name, "::");
+  if (parts.size() > 1) {
+    if (is_one_of(parts[0], {"cooperative_groups", "cub", "nvcuda", "std", "thrust"})) return true;
+    if (parts[0] == "cuda" && is_one_of(parts[1], {"std", "ptx"})) return true;
+    if (parts[0] == "nv" && parts[1] == "target") return true;
+  }
+  return std::ranges::any_of(parts, [](const std::string& part) {
+    return part.starts_with("__") || part.starts_with("_Z") || part.find('$') != npos ||
+           part.starts_with('.');
+  });
+}
+
+}  // namespace cubind

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cubind {
+
+struct CppName {
+  std::string name;       ///< "sim::scale<float>".
+  std::string signature;  ///< "(float*, int)"; empty for a variable or an `extern "C"` function.
+};
+
+/// What C++ calls an image's symbol, less the scopes that the compiler invents for internal linkage: they
+/// hold hashes that differ between two compiles of one source.
+CppName cpp_name(const std::string& symbol);
+
+/// The same for a mangled type; empty if it is not one.
+std::string cpp_type_name(const std::string& mangled);
+
+/// Splits at each `separator` that is outside all brackets, and trims the parts.
+std::vector<std::string> split_outside_brackets(std::string_view text, std::string_view separator);
+
+/// "int" and "P<a, b>" for "(int, P<a, b>)".
+std::vector<std::string> signature_parameters(std::string_view signature);
+
+/// "M<a::P>" for "sim::M<a::P>".
+std::string unqualified(std::string_view name);
+
+/// One form for the ways to write a name: spacing, the place of `const`, `3u` and `3`, `size_t`.
+std::string canonical_name(std::string_view name);
+
+/// Whether the name alone shows that the compiler or the toolkit declared it.
+bool is_reserved_name(std::string_view name);
+
+inline bool is_word_letter(char letter) {
+  return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+         (letter >= '0' && letter <= '9') || letter == '_' || letter == '$' ||
+         static_cast<unsigned char>(letter) >= 0x80;
+}
+
+inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+}  // namespace cubind

@@ -1,0 +1,249 @@
+#include "reflect/type_builder.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "reflect/known_types.h"
+#include "reflect/names.h"
+#include "types/builtin.h"
+
+namespace cubind {
+namespace {
+
+constexpr int kDeepest = 512;
+constexpr std::size_t kMostFields = std::size_t{1} << 20;
+constexpr std::uint64_t kLargest = std::uint64_t{1} << 56;
+
+[[noreturn]] void impossible(const DebugEntry& entry) {
+  fail(Status::BadImage, "the image's debug data is damaged: '", entry.name,
+       "' has an impossible layout. Build or copy it again.");
+}
+
+std::string demangled_if_mangled(const std::string& name) {
+  return name.starts_with("_Z") ? cpp_name(name).name : name;
+}
+
+/// The compiler calls unnamed types "{unnamed type#1}", "__C2" and the like.
+bool is_invented(const std::string& name) {
+  const std::string last = unqualified(name);
+  if (last.starts_with('{') || last.starts_with("_Z")) return true;
+  return last.size() > 3 && (last.starts_with("__C") || last.starts_with("__E")) && is_digit(last[3]);
+}
+
+/// The most that the members and size allow, short of `alignas`: for types that the probe cannot name.
+std::uint64_t natural_alignment(const Type& record) {
+  std::uint64_t alignment = 1;
+  for (const Field& field : record.fields) {
+    if (field.bit_size == 0 && field.offset % field.type->alignment != 0) return 1;
+    alignment = std::max(alignment, field.type->alignment);
+  }
+  return record.size % alignment == 0 ? alignment : 1;
+}
+
+bool holds_opaque(const Type& type) {
+  return type.kind == Kind::Array ? holds_opaque(*type.element) : type.kind == Kind::Opaque;
+}
+
+bool lies_within(const Field& field, std::uint64_t size) {
+  if (field.offset > size) return false;
+  if (field.bit_size == 0) return field.type->size <= size - field.offset && field.type->size != 0;
+  return is_number(*field.type) && (field.bit_offset + field.bit_size + 7) / 8 <= size - field.offset;
+}
+
+std::int64_t extended(std::uint64_t value, std::uint64_t size, bool is_signed) {
+  const std::uint64_t spare = size < 8 ? 64 - 8 * size : 0;
+  const std::uint64_t high = value << spare;
+  return is_signed ? static_cast<std::int64_t>(high) >> spare : static_cast<std::int64_t>(high >> spare);
+}
+
+}  // namespace
+
+struct TypeBuilder::Flattening {
+  struct Owner {
+    std::string base;  ///< The base class that declares a field, if any.
+    int inheritance = 0;
+  };
+
+  /// A name stays with the field that C++ would find by it. The others take their base's name.
+  void qualify_hidden_fields() {
+    std::unordered_map<std::string, std::vector<std::size_t>> uses;
+    for (std::size_t i = 0; i < fields.size(); ++i) uses[fields[i].name].push_back(i);
+    for (const auto& [name, indices] : uses) {
+      std::unordered_map<std::string, int> repeats;
+      for (const std::size_t i : indices) {
+        const auto hides = [&](std::size_t other) {
+          return other != i && owners[other].inheritance <= owners[i].inheritance;
+        };
+        if (std::ranges::none_of(indices, hides)) continue;
+        // A class that is inherited twice has two sets of members.
+        const int repeat = ++repeats[owners[i].base];
+        fields[i].name = cat(owners[i].base, repeat > 1 ? cat("_", repeat) : "", "::", name);
+      }
+    }
+  }
+
+  std::vector<Field> fields;
+  std::vector<Owner> owners;
+  std::uint32_t unions = 0;
+  std::size_t parts = 0;
+  bool plain = true;
+};
+
+const Type* TypeBuilder::build(const DebugEntry* entry) {
+  const Type* type = type_of(entry);
+  // Pointees wait until now, so that a record is whole before anything that it points to needs its size.
+  while (!unfinished_pointers_.empty() || !bases_.empty()) {
+    for (const auto& [pointer, pointee] : std::exchange(unfinished_pointers_, {})) {
+      pointer->element = type_of(pointee);
+    }
+    for (const DebugEntry* base : std::exchange(bases_, {})) type_of(base);
+  }
+  return type;
+}
+
+const Type* TypeBuilder::build_if_known(const DebugEntry* entry) {
+  const DebugEntry* leaf = innermost(entry);
+  const bool unknown =
+      is_record_or_enum(leaf) && !built_.contains(leaf) && known_type(*leaf, probed_) == nullptr;
+  return unknown ? nullptr : build(entry);
+}
+
+const Type* TypeBuilder::type_of(const DebugEntry* entry) {
+  entry = resolved(entry);
+  if (entry == nullptr || entry->tag == Tag::Void) return &void_type();
+  if (const auto found = built_.find(entry); found != built_.end()) return found->second;
+  if (++depth_ > kDeepest || entry->size > kLargest) impossible(*entry);
+  const Type* type = make(*entry);
+  --depth_;
+  return built_[entry] = type;
+}
+
+const Type* TypeBuilder::make(const DebugEntry& entry) {
+  if (const Type* known = known_type(entry, probed_)) return known;
+  if (entry.tag == Tag::Pointer) return make_pointer(entry);
+  if (entry.tag == Tag::Array) return make_array(entry);
+  if (entry.tag == Tag::Enum) return make_enum(entry);
+  if (entry.tag == Tag::Struct || entry.tag == Tag::Union) return make_record(entry);
+  const std::string name = entry.tag == Tag::FunctionType      ? "function"
+                           : entry.encoding == Encoding::Float ? cat(8 * entry.size, "-bit float")
+                           : entry.name.empty()                ? "unknown type"
+                                                               : entry.name;
+  return &arena_.add({.kind = Kind::Opaque, .name = name, .size = entry.size});
+}
+
+const Type* TypeBuilder::make_pointer(const DebugEntry& entry) {
+  Type& pointer = arena_.add(pointer_to(&void_type(), is_const(entry.type)));
+  unfinished_pointers_.emplace_back(&pointer, entry.type);
+  return &pointer;
+}
+
+const Type* TypeBuilder::make_array(const DebugEntry& entry) {
+  const Type* type = type_of(entry.type);
+  const std::vector<const DebugEntry*> extents = children_tagged(entry, Tag::Extent);
+  if (extents.empty() || extents.size() > kDeepest) impossible(entry);
+  for (auto extent = extents.rbegin(); extent != extents.rend(); ++extent) {
+    if ((*extent)->value > kLargest / std::max<std::uint64_t>(type->size, 1)) impossible(entry);
+    type = &arena_.add(array_of(type, (*extent)->value));
+  }
+  return type;
+}
+
+const Type* TypeBuilder::make_enum(const DebugEntry& entry) {
+  if (entry.size > 16 || !std::has_single_bit(entry.size)) {
+    return add_named({.kind = Kind::Opaque, .name = name_of(entry), .size = entry.size});
+  }
+  const std::vector<const DebugEntry*> values = children_tagged(entry, Tag::Enumerator);
+  const auto probed = probed_.types.find(&entry);
+  const auto is_negative = [](const DebugEntry* value) { return value->value >> 63 != 0; };
+  const auto fits_int = [](const DebugEntry* value) { return value->value >> 31 == 0; };
+  const bool is_signed = probed != probed_.types.end()
+                             ? probed->second.is_signed
+                             : std::ranges::any_of(values, is_negative) ||
+                                   (entry.size == 4 && std::ranges::all_of(values, fits_int));
+  const DebugEntry underlying{
+      .tag = Tag::Base, .encoding = is_signed ? Encoding::Signed : Encoding::Unsigned, .size = entry.size};
+  Type type{.kind = Kind::Enum,
+            .scalar = known_type(underlying, probed_)->scalar,
+            .name = name_of(entry),
+            .size = entry.size,
+            .alignment = probed != probed_.types.end() ? probed->second.alignment : entry.size};
+  for (const DebugEntry* value : values) {
+    type.enumerators.push_back({.name = unqualified(demangled_if_mangled(value->name)),
+                                .value = extended(value->value, entry.size, is_signed)});
+  }
+  return add_named(std::move(type));
+}
+
+const Type* TypeBuilder::make_record(const DebugEntry& entry) {
+  Flattening flat;
+  flatten(entry, {}, 0, flat);
+  flat.qualify_hidden_fields();
+  Type type{.kind = entry.tag == Tag::Union ? Kind::Union : Kind::Struct,
+            .name = name_of(entry),
+            .size = entry.size,
+            .fields = std::move(flat.fields)};
+  const auto probed = probed_.types.find(&entry);
+  type.alignment = probed != probed_.types.end() ? probed->second.alignment : natural_alignment(type);
+  if (!flat.plain || entry.size == 0) {
+    type.kind = Kind::Opaque;
+    type.fields.clear();
+    if (type.name.empty()) type.name = "unnamed class";
+  }
+  if (!std::ranges::all_of(type.fields, [&](const Field& field) { return lies_within(field, type.size); })) {
+    impossible(entry);
+  }
+  return add_named(std::move(type));
+}
+
+/// `place` gives where `part` lies, the unions around it and, as its name, the base class that it is in.
+void TypeBuilder::flatten(const DebugEntry& part, const Field& place, int inheritance, Flattening& out) {
+  if (++depth_ > kDeepest) impossible(part);
+  const std::uint32_t group = part.tag == Tag::Union ? out.unions++ : 0;
+  std::uint32_t index = 0;
+  for (const DebugEntry* member : children_tagged(part, Tag::Member)) {
+    const DebugEntry* type = resolved(member->type);
+    if (type == nullptr || member->value > kLargest || ++out.parts > kMostFields) impossible(part);
+    // Only a constructor on the device can set the pointer to a class's virtual table.
+    if (member->name == "__vptr" || member->name.starts_with("__v_")) out.plain = false;
+    const bool is_padding = member->name.empty() && type->tag != Tag::Struct && type->tag != Tag::Union;
+    if (is_padding) continue;
+
+    Field field{.name = place.name, .offset = place.offset + member->value, .choices = place.choices};
+    if (part.tag == Tag::Union) field.choices.push_back({.group = group, .member = index++});
+    if (const auto base = base_class_name(*member)) {
+      field.name = *base;
+      if (!is_base_subobject(*type)) bases_.push_back(type);
+      flatten(*type, field, inheritance + 1, out);
+    } else if (member->name.empty()) {
+      flatten(*type, field, inheritance, out);
+    } else {
+      field.name = member->name;
+      field.type = type_of(type);
+      if (member->bit_size != 0) {
+        const std::uint64_t first = 8 * (field.offset + member->size) - member->bit_offset - member->bit_size;
+        field.offset = first / 8;
+        field.bit_offset = first % 8;
+        field.bit_size = std::min(member->bit_size, 8 * field.type->size);
+      }
+      out.plain = out.plain && !holds_opaque(*field.type);
+      out.fields.push_back(std::move(field));
+      out.owners.push_back({.base = place.name, .inheritance = inheritance});
+    }
+  }
+  --depth_;
+}
+
+std::string TypeBuilder::name_of(const DebugEntry& entry) const {
+  const auto probed = probed_.types.find(&entry);
+  const std::string name =
+      probed != probed_.types.end() ? probed->second.name : demangled_if_mangled(entry.name);
+  return is_invented(name) ? "" : name;
+}
+
+const Type* TypeBuilder::add_named(Type type) {
+  const Type* added = &arena_.add(std::move(type));
+  if (!added->name.empty()) named_.push_back(added);
+  return added;
+}
+
+}  // namespace cubind
