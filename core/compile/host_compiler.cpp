@@ -8,9 +8,10 @@
 
 #include "compile/host_entries.h"
 #include "compile/host_headers.h"
+#include "compile/host_launch_bounds.h"
 #include "compile/host_object.h"
 #include "compile/host_options.h"
-#include "compile/toolkit.h"
+#include "compile/source_text.h"
 #include "platform/files.h"
 #include "platform/process.h"
 #include "reflect/contents.h"
@@ -22,25 +23,29 @@ namespace {
 namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
 
-constexpr std::array kCompileFlags{
-    "-O1", "-fPIC", "-pipe", "-w", "-fpermissive", "-fmax-errors=5", "-fno-diagnostics-color",
-    // Device code has none of these.
-    "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-math-errno", "-fno-stack-protector",
-    "-U_FORTIFY_SOURCE",
-    // Kernels pun types and overflow integers, and a GPU's compiler lets them.
-    "-fno-strict-aliasing", "-fwrapv",
-    // The table of entries may have to name a private type.
-    "-fno-access-control",
-    // Code that no kernel reaches is dropped, so inline PTX there does no harm.
-    "-fwhole-program",
-    // A unique symbol would be shared among all loads of the module.
-    "-fvisibility=hidden", "-fno-gnu-unique",
-    // An `extern __shared__` array has no initialiser to call.
-    "-fno-extern-tls-init",
-    // A large frame must not step over its fiber's guard page.
-    "-fstack-clash-protection",
-    // See host_builtins/cubind/faults.h and system.h.
-    "-fsanitize=null,alignment,integer-divide-by-zero", "-fno-builtin-printf"};
+constexpr std::array kCompileFlags{"-O1", "-fPIC", "-pipe", "-w", "-fvisibility=hidden",
+                                   "-fno-diagnostics-color",
+                                   // Device code has none of these.
+                                   "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
+                                   "-fno-math-errno", "-fno-stack-protector", "-U_FORTIFY_SOURCE",
+                                   // Kernels pun types and overflow integers, and a GPU's compiler lets them.
+                                   "-fno-strict-aliasing", "-fwrapv",
+                                   // The table of entries may have to name a private type.
+                                   "-fno-access-control",
+                                   // A large frame must not step over its fiber's guard page.
+                                   "-fstack-clash-protection",
+                                   // See host_builtins/cubind/faults.h and system.h.
+                                   "-fsanitize=null,alignment,integer-divide-by-zero", "-fno-builtin-printf"};
+
+constexpr std::array kGccFlags{"-fpermissive", "-fmax-errors=5",
+                               // Code that no kernel reaches is dropped, so inline PTX there does no harm.
+                               "-fwhole-program",
+                               // A unique symbol would be shared among all loads of the module.
+                               "-fno-gnu-unique",
+                               // An `extern __shared__` array has no initialiser to call.
+                               "-fno-extern-tls-init"};
+
+constexpr std::array kClangFlags{"-Wno-everything", "-ferror-limit=5"};
 
 /// The command that runs the compiler. CXX may hold flags or a launcher, as in "ccache g++".
 Arguments find_compiler() {
@@ -64,8 +69,15 @@ Arguments find_compiler() {
   }
   fail(Status::Unavailable,
        "the host device needs a C++ compiler, and PATH has no g++, c++ or clang++; install g++ 12 or later, "
-       "or "
-       "set CUBIND_HOST_CXX to its path");
+       "or set CUBIND_HOST_CXX to its path");
+}
+
+// By name, since asking would cost a process. `c++` is a link to the real one.
+bool is_clang(const Arguments& compiler) {
+  return std::ranges::any_of(compiler, [](const std::string& word) {
+    std::error_code ignored;
+    return fs::weakly_canonical(word, ignored).filename().string().find("clang") != std::string::npos;
+  });
 }
 
 bool mentions(std::string_view log, std::initializer_list<std::string_view> phrases) {
@@ -75,11 +87,14 @@ bool mentions(std::string_view log, std::initializer_list<std::string_view> phra
 std::string_view obstacle(std::string_view log) {
   if (mentions(log, {"cubind: textures and surfaces"})) return "uses textures or surfaces";
   if (mentions(log, {"cubind: grid-wide barriers"})) return "uses a grid-wide barrier";
-  if (mentions(log, {"another size under the host compiler"}))
+  if (mentions(log, {"another size under the host compiler"})) {
     return "has a type whose size is not the GPU's here";
-  if (mentions(log, {"Assembler messages", "'asm'", "‘asm’", "output constraint", "<inline asm>"})) {
+  }
+  if (mentions(log,
+               {"Assembler messages", "'asm'", "‘asm’", "output constraint", " in asm", "<inline asm>"})) {
     return "uses inline PTX";
   }
+  if (mentions(log, {"/cub/", "/thrust/"})) return "uses CUB or Thrust";
   return "needs something that the host compiler or the device's built-ins lack";
 }
 
@@ -96,20 +111,20 @@ std::string string_literal(std::string_view text) {
 class HostBuild {
  public:
   HostBuild(const Source& source, std::string_view text)
-      : options_(host_options(source)), text_(text), name_(source.path.empty() ? "source.cu" : source.path) {
-    if (text_.starts_with("\xEF\xBB\xBF")) text_.remove_prefix(3);
-    write_host_headers(path("builtins"), toolkit_.include_dirs);
+      : unit_(source, find_toolkit(Target{})), options_(host_options(unit_)), text_(text) {
+    write_host_headers(path("builtins"), unit_.toolkit.include_dirs);
     for (const auto& [name, contents] : source.headers) write_header(name, contents);
   }
 
   Bytes run(const Interface& interface) {
-    ProcessResult result = compile("", host_entries(interface, nullptr));
+    const std::vector<std::uint64_t> bounds = launch_bounds(unit_, interface);
+    ProcessResult result = compile("", host_entries(interface, bounds, nullptr));
     if (result.exit_code != 0) {
       // What few sources need, and all would wait for, is left to a second try.
       const ProcessResult preprocessed = run_compiler({"-E", "-o", path("unit.ii")});
       if (preprocessed.exit_code != 0) refuse(result);
       const Scopes scopes = find_scopes(as_text(read_file(path("unit.ii"))));
-      result = compile("#include <cubind/rare_builtins.h>\n", host_entries(interface, &scopes));
+      result = compile("#include <cubind/rare_builtins.h>\n", host_entries(interface, bounds, &scopes));
       if (result.exit_code != 0) refuse(result);
     }
     link();
@@ -121,7 +136,7 @@ class HostBuild {
   static constexpr std::string_view kSourceFolder = "source/_/_/_/_/_/_/_/_";
 
   [[nodiscard]] std::string path(std::string_view name) const { return cat(folder_.path(), "/", name); }
-  [[nodiscard]] std::string unit() const { return cat(path(kSourceFolder), "/cubind-unit.cpp"); }
+  [[nodiscard]] std::string main_file() const { return cat(path(kSourceFolder), "/cubind-unit.cpp"); }
 
   void write_header(const std::string& name, std::string_view contents) const {
     const fs::path inside = fs::path(kSourceFolder) / name;
@@ -132,24 +147,26 @@ class HostBuild {
     write_source_file(path(inside.string()), contents);
   }
 
-  ProcessResult compile(std::string_view preamble, std::string_view entries) const {
-    write_source_file(unit(), cat("#include <cubind/builtins.h>\n", preamble, "#define __CUDACC_VER_MAJOR__ ",
-                                  toolkit_.major, "\n", options_.macros, "#include <assert.h>\n",
-                                  options_.includes, "#line 1 ", string_literal(name_), "\n", text_,
-                                  "\n\n#line 1 \"<cubind's table of kernels and globals>\"\n", entries));
+  [[nodiscard]] ProcessResult compile(std::string_view preamble, std::string_view entries) const {
+    write_source_file(main_file(), cat("#include <cubind/builtins.h>\n", preamble, options_.directives,
+                                       "#line 1 ", string_literal(source_name(unit_.source)), "\n", text_,
+                                       "\n\n#line 1 \"<cubind's table of kernels and globals>\"\n", entries));
     return run_compiler({"-c", "-o", path("unit.o")});
   }
 
   [[nodiscard]] ProcessResult run_compiler(const Arguments& action) const {
     Arguments command = compiler_;
     command.insert(command.end(), kCompileFlags.begin(), kCompileFlags.end());
-    command.insert(command.end(),
-                   {"-std=" + options_.standard, "-I", path(kSourceFolder), "-I", path("builtins")});
-    // A user may list the toolkit's folders too. The compiler then keeps them where -isystem has them: last.
-    for (const std::string& dir : options_.include_dirs) command.insert(command.end(), {"-I", dir});
-    for (const std::string& dir : toolkit_.include_dirs) command.insert(command.end(), {"-isystem", dir});
+    if (is_clang(compiler_)) {
+      command.insert(command.end(), kClangFlags.begin(), kClangFlags.end());
+    } else {
+      command.insert(command.end(), kGccFlags.begin(), kGccFlags.end());
+    }
+    command.insert(command.end(), {"-I", path(kSourceFolder)});
+    command.insert(command.end(), options_.flags.begin(), options_.flags.end());
+    command.insert(command.end(), {"-I", path("builtins")});
     command.insert(command.end(), action.begin(), action.end());
-    command.push_back(unit());
+    command.push_back(main_file());
     return run_process(command);
   }
 
@@ -171,16 +188,15 @@ class HostBuild {
   // NVRTC has accepted the source by now, so a failure is a limit of this device and not the user's mistake.
   [[noreturn]] void refuse(const ProcessResult& result) const {
     constexpr std::size_t kLogLimit = 4000;
-    fail(Status::Unsupported, "the host device cannot run ", name_, ", which ", obstacle(result.output),
-         "; run it on a GPU, or put that part under #ifndef __CUBIND_HOST__. ", compiler_[0], " exited with ",
-         result.exit_code, ":\n", result.output.substr(0, kLogLimit));
+    fail(Status::Unsupported, "the host device cannot run ", source_name(unit_.source), ", which ",
+         obstacle(result.output), "; run it on a GPU, or put that part under #ifndef __CUBIND_HOST__. ",
+         compiler_[0], " exited with ", result.exit_code, ":\n", result.output.substr(0, kLogLimit));
   }
 
   Arguments compiler_ = find_compiler();
-  Toolkit toolkit_ = find_toolkit(Target{});
+  Unit unit_;
   HostOptions options_;
   std::string_view text_;
-  std::string name_;
   TemporaryFolder folder_;
 };
 

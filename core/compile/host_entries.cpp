@@ -44,8 +44,8 @@ std::string address_of(const EntityName& entity, const Scopes* scopes) {
   if (!entity.aliases.empty()) {
     // The alias is what the user wrote, so its typedefs mean here what they mean in the source.
     const std::string& alias = entity.aliases.front();
-    const std::size_t start = alias.find_first_not_of(" \t");
-    const bool is_address = alias[start] == '&' || alias[start] == '(' || alias.find("static_cast") == start;
+    const bool is_address =
+        alias.find('&') < alias.find('<') || alias.starts_with('(') || alias.starts_with("static_cast");
     return is_address ? alias : "&" + alias;
   }
   if (scopes == nullptr) return "&" + entity.name;
@@ -104,7 +104,8 @@ Scopes find_scopes(std::string_view preprocessed) {
   return scopes;
 }
 
-std::string host_entries(const Interface& interface, const Scopes* scopes) {
+std::string host_entries(const Interface& interface, std::span<const std::uint64_t> max_threads,
+                         const Scopes* scopes) {
   std::string code;
   std::string kernels;
   for (std::size_t i = 0; i < interface.kernels.size(); ++i) {
@@ -127,7 +128,7 @@ std::string host_entries(const Interface& interface, const Scopes* scopes) {
       code += size_check(cat("__parameters_agree(", name, ", {", sizes, "})"),
                          cat("a parameter of ", kernel.name, "(), or what it points to,"));
     }
-    kernels += cat("{__cubind::__run_thread<", name, ">, 1024}, ");
+    kernels += cat("{__cubind::__run_thread<", name, ">, ", max_threads[i], "}, ");
   }
 
   std::string globals;

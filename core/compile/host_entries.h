@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,7 @@ Scopes find_scopes(std::string_view preprocessed);
 /// `cubind_host_module`. Names are written as the interface has them unless `scopes` is given. Then every
 /// kernel is also picked by its signature, and `extern "C"` names, whose symbols tell no namespace, are
 /// looked up.
-std::string host_entries(const Interface& interface, const Scopes* scopes);
+std::string host_entries(const Interface& interface, std::span<const std::uint64_t> max_threads,
+                         const Scopes* scopes);
 
 }  // namespace cubind

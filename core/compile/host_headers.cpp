@@ -21,6 +21,11 @@ constexpr std::array kStandardLibraries{
     "algorithm", "array",    "atomic", "bitset", "chrono", "complex",     "functional", "iterator", "memory",
     "numeric",   "optional", "random", "ranges", "span",   "string_view", "tuple",      "variant"};
 
+// The built-ins hold what a kernel can use of these.
+constexpr std::array kRuntimeHeaders{
+    "builtin_types.h",  "cuda_runtime_api.h", "device_functions.h", "device_launch_parameters.h",
+    "math_functions.h", "vector_functions.h", "vector_types.h"};
+
 std::string as_library(std::string_view name) {
   return cat("#include <cubind/enter_library.h>\n#include_next <", name,
              ">\n#include <cubind/leave_library.h>\n");
@@ -62,6 +67,11 @@ void write_host_headers(const std::string& folder, std::span<const std::string> 
                     "#include <cubind/c_library.h>\n#else\n#include_next <",
                     name, ">\n#endif\n"));
   }
+  for (const char* name : kRuntimeHeaders) {
+    write(name, cat("#ifdef __CUDACC__\n#include <cubind/runtime_types.h>\n#else\n#include_next <", name,
+                    ">\n#endif\n"));
+  }
+  write("cuda.h", "#if __has_include_next(<cuda.h>)\n#include_next <cuda.h>\n#endif\n");
   for (const char* name : kStandardLibraries) write(name, as_library(name));
   for (const std::string& name : toolkit_libraries(toolkit_dirs)) write(name, as_library(name));
 }

@@ -1,26 +1,14 @@
 #include "compile/host_options.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <optional>
 #include <string_view>
+
+#include "compile/nvrtc.h"
+#include "compile/source_text.h"
+#include "platform/folders.h"
 
 namespace cubind {
 namespace {
-
-/// The value of `options[at]` if that is "-Dx", "-D x", "--define-macro=x" or the like. Steps over a value
-/// that is an option of its own.
-std::optional<std::string> value_of(const std::vector<std::string>& options, std::size_t& at,
-                                    std::string_view short_name, std::string_view long_name) {
-  const std::string& option = options[at];
-  for (const std::string_view name : {long_name, short_name}) {
-    if (!option.starts_with(name)) continue;
-    const std::size_t start = option.find_first_not_of("= ", name.size());
-    if (start != std::string::npos) return option.substr(start);
-    if (at + 1 < options.size()) return options[++at];
-  }
-  return std::nullopt;
-}
 
 // The blank line keeps a value that ends in a backslash from taking in the next directive.
 std::string define(std::string_view macro) {
@@ -29,35 +17,39 @@ std::string define(std::string_view macro) {
   return cat("#define ", macro.substr(0, equals), " ", macro.substr(equals + 1), "\n\n");
 }
 
+std::string version_macros(int version) {
+  return define(cat("__CUDACC_VER_MAJOR__=", version / 1000)) +
+         define(cat("__CUDACC_VER_MINOR__=", version % 1000 / 10)) + define(cat("CUDART_VERSION=", version));
+}
+
+std::string pre_include(const std::string& name, const Source& source) {
+  const bool in_memory =
+      std::ranges::any_of(source.headers, [&](const auto& header) { return header.first == name; });
+  return cat("#include \"", !in_memory && is_regular_file(name) ? real_path(name) : name, "\"\n");
+}
+
 }  // namespace
 
-HostOptions host_options(const Source& source) {
-  HostOptions host;
-  if (!source.path.empty()) {
-    host.include_dirs.push_back(std::filesystem::absolute(source.path).parent_path().string());
+HostOptions host_options(const Unit& unit) {
+  HostOptions host{.directives = version_macros(Nvrtc::of(unit.toolkit).version())};
+  std::string standard = "c++17";
+  for (const std::string& flag : unit.options.flags) {
+    const std::string value = flag.substr(flag.find('=') + 1);
+    if (flag.starts_with("--define-macro=")) host.directives += define(value);
+    if (flag.starts_with("--undefine-macro=")) host.directives += cat("#undef ", value, "\n");
+    // The built-ins need C++17 at least.
+    if (flag.starts_with("--std=c++2")) standard = value;
   }
-  host.include_dirs.insert(host.include_dirs.end(), source.include_dirs.begin(), source.include_dirs.end());
-  for (const std::string& macro : source.defines) host.macros += define(macro);
+  host.directives += "#include <assert.h>\n";
+  for (const std::string& name : unit.options.pre_includes) host.directives += pre_include(name, unit.source);
 
-  const std::vector<std::string>& options = source.options;
-  for (std::size_t at = 0; at < options.size(); ++at) {
-    if (const auto macro = value_of(options, at, "-D", "--define-macro")) {
-      host.macros += define(*macro);
-    } else if (const auto name = value_of(options, at, "-U", "--undefine-macro")) {
-      host.macros += cat("#undef ", *name, "\n");
-    } else if (const auto dir = value_of(options, at, "-I", "--include-path")) {
-      host.include_dirs.push_back(*dir);
-    } else if (const auto header = value_of(options, at, "-include", "--pre-include")) {
-      const bool in_memory =
-          std::ranges::any_of(source.headers, [&](const auto& known) { return known.first == *header; });
-      const bool on_disk = !in_memory && std::filesystem::exists(*header);
-      host.includes +=
-          cat("#include \"", on_disk ? std::filesystem::absolute(*header).string() : *header, "\"\n");
-    } else if (const auto standard = value_of(options, at, "-std", "--std")) {
-      // The built-ins need C++17.
-      host.standard = standard->starts_with("c++2") ? *standard : "c++17";
-    }
+  host.flags = {"-std=" + standard, "-iquote", real_path(parent_folder(source_name(unit.source)))};
+  for (const std::string& dir : unit.options.include_dirs) {
+    // A toolkit's folder must come after the headers that stand in for its own.
+    host.flags.insert(host.flags.end(), {is_regular_file(dir + "/cuda_fp16.h") ? "-isystem" : "-I", dir});
   }
+  for (const std::string& dir : unit.toolkit.include_dirs)
+    host.flags.insert(host.flags.end(), {"-isystem", dir});
   return host;
 }
 

@@ -3,19 +3,17 @@
 #include <string>
 #include <vector>
 
-#include "compile/program.h"
+#include "compile/unit.h"
 
 namespace cubind {
 
-/// What a Source's NVRTC options mean to the host compiler. Those that only steer a GPU's code are dropped.
+/// What a source's NVRTC options mean to the host compiler. Those that only steer a GPU's code are dropped.
 struct HostOptions {
-  std::string standard = "c++17";
-  std::vector<std::string> include_dirs;
-  // These two are directives, not flags, so that they come after the built-ins: -Dlane=3 would break those.
-  std::string macros;
-  std::string includes;
+  std::vector<std::string> flags;
+  /// Macros and pre-includes. As directives they follow the built-ins, which -Dlane=3 would break.
+  std::string directives;
 };
 
-HostOptions host_options(const Source& source);
+HostOptions host_options(const Unit& unit);
 
 }  // namespace cubind

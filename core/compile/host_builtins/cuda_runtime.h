@@ -1,8 +1,6 @@
 #pragma once
 
-// A kernel can use only the types of the runtime API.
-#if __has_include(<driver_types.h>)
-#include <device_types.h>
-#include <driver_types.h>
-#include <library_types.h>
-#endif
+#include <cubind/runtime_types.h>
+#include <limits.h>
+#include <math.h>
+#include <stddef.h>

@@ -104,6 +104,7 @@ TEST(HostBuiltins, CHeadersLeaveTheCLibrarysOtherNamesFree) {
     __device__ std::int32_t gamma = 4, index = 1, rename = 2;
     __global__ void k(int* out) {
       static_assert(std::is_same_v<decltype(std::sqrt(FLT_MAX)), float>);
+      static_assert(std::is_same_v<std::uint64_t, unsigned long long>);
       *out = std::sqrt(float(gamma)) + index + rename + int(M_PI);
     })");
   EXPECT_EQ(module.run("k", threads(1), 1), Ints{8});

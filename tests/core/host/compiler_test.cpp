@@ -111,6 +111,17 @@ TEST(HostCompiler, TakesTheSourcesOptionsAndHeaders) {
   EXPECT_EQ(module.run("k", threads(1), 7), (Ints{1, 2, 3, 4, 5, 6, 750}));
 }
 
+TEST(HostCompiler, LaunchBoundsLimitABlock) {
+  const HostModule module(Source{.text = R"(
+    template <int N> __global__ void __launch_bounds__(N * 32, 2) sized() {}
+    namespace { __global__ __launch_bounds__(100) void hidden() {} }
+    __global__ void unbounded() {})",
+                                 .names = {"sized<3>"}});
+  EXPECT_EQ(module.function("sized<3>").max_threads, 96U);
+  EXPECT_EQ(module.function("hidden").max_threads, 100U);
+  EXPECT_EQ(module.function("unbounded").max_threads, 1024U);
+}
+
 TEST(HostCompiler, RefusesInlinePtxThatAKernelReaches) {
   EXPECT_TRUE(fails(
       [] { HostModule(R"(__global__ void k(int* out) { asm("mov.u32 %0, %%laneid;" : "=r"(*out)); })"); },
@@ -119,7 +130,7 @@ TEST(HostCompiler, RefusesInlinePtxThatAKernelReaches) {
       fails([] { HostModule(R"(__global__ void k(float* x) { asm("abs.f32 %0, %0;" : "+f"(*x)); })"); },
             Status::Unsupported, {"inline PTX"}));
   EXPECT_NO_THROW(
-      HostModule(R"(__device__ void unused() { asm volatile("exit;"); } __global__ void k() {})"));
+      HostModule(R"(inline __device__ void unused() { asm volatile("exit;"); } __global__ void k() {})"));
 }
 
 TEST(HostCompiler, RefusesTextures) {

@@ -22,6 +22,17 @@
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
 
+// Templates, so that a source may define its own.
+template <class = void>
+size_t strlen(const char* __text) {
+  return __builtin_strlen(__text);
+}
+
+template <class = void>
+int memcmp(const void* __a, const void* __b, size_t __size) {
+  return __builtin_memcmp(__a, __b, __size);
+}
+
 #define __CUBIND_USING(name) \
   using ::name;              \
   using ::name##f;
@@ -45,5 +56,6 @@ __CUBIND_USING(scalbln)
 __CUBIND_USING(scalbn)
 using ::abs, ::labs, ::llabs, ::isfinite, ::isinf, ::isnan, ::signbit;
 using ::clock, ::clock_t, ::free, ::malloc, ::memcpy, ::memset, ::printf, ::ptrdiff_t, ::size_t;
+using ::memcmp, ::strlen;
 
 }  // namespace std

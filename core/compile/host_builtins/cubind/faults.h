@@ -37,14 +37,16 @@ struct Check {
   static void __cubind_##name
 
 __CUBIND_HANDLER(type_mismatch_v1)(const __cubind::Check* check, size_t address) {
-  constexpr unsigned char kLoad = 0, kStore = 1, kMemberAccess = 3;
-  if (check->kind != kLoad && check->kind != kStore && check->kind != kMemberAccess) return;
-  if (address == 0)
+  constexpr unsigned char kLoad = 0, kStore = 1, kMemberAccess = 3, kMemberCall = 4;
+  const unsigned char kind = check->kind;
+  if (kind != kLoad && kind != kStore && kind != kMemberAccess && kind != kMemberCall) return;
+  if (address == 0) {
     __cubind::fault("illegal address: a null pointer was used", nullptr, check->file, check->line);
-  // No access on a GPU needs more than 16 bytes of alignment.
-  if (check->log2_alignment <= 4 || address % 16 != 0) {
-    __cubind::fault("misaligned address", nullptr, check->file, check->line);
   }
+  // No access on a GPU needs more than 16 bytes of alignment. A small class may be a member of a packed
+  // struct.
+  const bool misaligned = check->log2_alignment < 4 ? kind == kLoad || kind == kStore : address % 16 != 0;
+  if (misaligned) __cubind::fault("misaligned address", nullptr, check->file, check->line);
 }
 
 __CUBIND_HANDLER(divrem_overflow)(const __cubind::Check* check, size_t) {

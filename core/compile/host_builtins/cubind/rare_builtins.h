@@ -2,7 +2,7 @@
 
 // The rest of what NVRTC declares without an #include: std::move, placement new, cudaError_t and the like.
 
-#include <cuda_runtime.h>
+#include <cubind/runtime_types.h>
 
 #include <initializer_list>
 #include <new>
