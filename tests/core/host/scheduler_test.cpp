@@ -125,7 +125,7 @@ const HostModule& faults() {
     __global__ void check(int* out, int limit) { __syncthreads(); assert(threadIdx.x < limit); ++*out; }
     __global__ void trap() { __trap(); }
     __global__ void stuck() { if (threadIdx.x == 0) __syncwarp(); else __syncthreads(); }
-    __global__ void write(float4* out) { *out = make_float4(1, 2, 3, 4); }
+    __global__ void write(float4* out) { out->y = 1; }
     __global__ void divide(int* out, int by) { *out /= by; }
     __global__ void say() { printf("thread %d: %.1f %s\n", threadIdx.x, 0.5f, "ok"); })");
   return module;
