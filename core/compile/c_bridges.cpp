@@ -95,8 +95,9 @@ std::string math_text() {
   }
   return in_std(names) +
          macros(
-             "INFINITY __builtin_huge_valf(); NAN __builtin_nanf(\"\"); HUGE_VALF __builtin_huge_valf(); "
-             "HUGE_VAL __builtin_huge_val(); M_E 2.718281828459045; M_LOG2E 1.4426950408889634; "
+             "INFINITY __builtin_bit_cast(float, 0x7f800000); NAN __builtin_bit_cast(float, 0x7fffffff); "
+             "HUGE_VALF INFINITY; HUGE_VAL ((double)INFINITY); M_E 2.718281828459045; M_LOG2E "
+             "1.4426950408889634; "
              "M_LOG10E 0.4342944819032518; M_LN2 0.6931471805599453; M_LN10 2.302585092994046; "
              "M_PI 3.141592653589793; M_PI_2 1.5707963267948966; M_PI_4 0.7853981633974483; "
              "M_1_PI 0.3183098861837907; M_2_PI 0.6366197723675814; M_2_SQRTPI 1.1283791670955126; "
@@ -105,7 +106,7 @@ std::string math_text() {
 
 std::string stddef_text() {
   return in_std("size_t ptrdiff_t") + "namespace std { typedef decltype(nullptr) nullptr_t; }\n" +
-         macros("offsetof(type, member) __builtin_offsetof(type, member)");
+         macros("offsetof(type, member) ((size_t)__INTADDR__(&((type*)0)->member))");
 }
 
 std::string string_text() {

@@ -10,17 +10,10 @@
 namespace cubind {
 namespace {
 
-void erase_all(std::string& text, std::string_view pattern, std::size_t keep) {
-  for (std::size_t at = text.find(pattern); at != std::string::npos; at = text.find(pattern, at)) {
-    text.erase(at + keep, pattern.size() - keep);
-  }
-}
-
-/// What two compiles of one declaration share. `int64_t` is `long` to nvcc but `long long` to NVRTC.
+/// What two compiles of one declaration share.
 std::string identity_of(const std::string& symbol) {
   const CppName name = cpp_name(symbol);
   std::string text = name.name + name.signature;
-  erase_all(text, "long long", 4);
   // The toolkit's inline namespaces name the architectures and version that it was compiled for.
   for (const std::string_view scope : {"::CUB_", "::THRUST_", "std::__"}) {
     for (std::size_t at = text.find(scope); at != std::string::npos; at = text.find(scope, at + 1)) {
@@ -30,7 +23,7 @@ std::string identity_of(const std::string& symbol) {
       if (text.compare(end, 2, "::") == 0) text.erase(start, end + 2 - start);
     }
   }
-  return canonical_name(text);
+  return with_one_long(canonical_name(text));
 }
 
 /// Finds, for each kernel or global of an image, the same one in another compile.
@@ -68,6 +61,8 @@ class Counterparts {
   std::multimap<std::string, const Entity*> by_identity_;
   std::set<const Entity*> found_;
 };
+
+using Requested = decltype(TypesCompile::named_types);
 
 class Describer {
  public:
@@ -117,35 +112,26 @@ class Describer {
     }
     for (const GlobalInfo& global : source.globals) {
       if (provenance != Provenance::Prebuilt || !global.listed || counterparts.was_found(global)) continue;
-      // An optimising compile drops a constant whose value it has folded.
       const DebugEntry* entry = debug_.find(global.symbol);
-      if (entry != nullptr && entry->origin != Origin::Toolkit && !is_const(entry->type)) {
-        only_in("source", "global", global.name);
-      }
+      if (entry != nullptr && entry->origin != Origin::Toolkit) only_in("source", "global", global.name);
     }
   }
 
-  void name_types(const std::vector<std::pair<std::string, std::size_t>>& requested) {
+  void name_types(const Requested& requested) {
     for (const auto& [expression, number] : requested) {
       const auto found = probed_.named.find(number);
       if (found != probed_.named.end()) add_name(expression, builder_.build(found->second), true);
     }
     for (const Type* type : builder_.named()) add_name(type->name, type, !is_reserved_name(type->name));
-    std::set<std::string> taken;
-    for (const NamedType& type : interface_->types) taken.insert(type.name);
-    for (const DebugEntry* entry : debug_.top_level()) {
-      if (entry->tag != Tag::Typedef || entry->name.starts_with("__") || taken.contains(entry->name))
-        continue;
-      // A built-in name keeps its meaning unless the user's own code gives it another.
-      const bool users = entry->origin != Origin::Toolkit;
-      if (!users && find_builtin(entry->name) != nullptr) continue;
-      if (const Type* type = builder_.build_if_known(entry)) add_name(entry->name, type, users);
-    }
+    name_typedefs(requested, true);
+    name_typedefs(requested, false);
   }
 
   [[nodiscard]] const std::vector<std::string>& differences() const { return differences_; }
 
   std::shared_ptr<const Interface> finish() {
+    // These come last, so that the types of a library's thousand globals take no names.
+    for (const auto& [global, type] : unlisted_) global->type = type_with_size(type, global->size);
     // Cubins and PTX list their contents in different orders.
     const auto order = [](const EntityName& entity) { return std::tie(entity.name, entity.symbol); };
     std::ranges::sort(interface_->kernels, {}, order);
@@ -215,7 +201,35 @@ class Describer {
     if (variable == nullptr) return;
     unlist_toolkits(global, *variable);
     global.is_const = is_const(variable->type);
-    global.type = type_with_size(variable->type, global.size);
+    if (global.listed) {
+      global.type = type_with_size(variable->type, global.size);
+    } else {
+      unlisted_.emplace_back(&global, variable->type);
+    }
+  }
+
+  /// Names the user's typedefs or else the toolkit's, unless the name is taken already.
+  void name_typedefs(const Requested& requested, bool users) {
+    std::set<std::string> taken;
+    for (const NamedType& type : interface_->types) taken.insert(type.name);
+    for (const DebugEntry* entry : debug_.top_level()) {
+      const std::string& name = entry->name;
+      if (entry->tag != Tag::Typedef || name.starts_with("__") || taken.contains(name)) continue;
+      if (users != (entry->origin != Origin::Toolkit && !name.starts_with("cuda"))) continue;
+      const Type* type = builder_.build_if_known(entry);
+      if (type == nullptr) continue;
+      // A built-in name keeps its meaning unless the user's own code gives it another.
+      const Type* builtin = find_builtin(name);
+      if (builtin != nullptr && (!users || (builtin->kind == type->kind && builtin->scalar == type->scalar)))
+        continue;
+      // Debug data gives a typedef no scope, so one that was asked for as `a::real` would pass for `real`
+      // too.
+      const auto is_this_one = [&](const auto& request) {
+        const auto named = names_.find(request.first);
+        return named != names_.end() && named->second == type && request.first.ends_with("::" + name);
+      };
+      if (std::ranges::none_of(requested, is_this_one)) add_name(name, type, users);
+    }
   }
 
   void add_name(const std::string& name, const Type* type, bool listed) {
@@ -231,6 +245,7 @@ class Describer {
   ProbeResults probed_;
   TypeBuilder builder_;
   std::multimap<std::string, const Type*> names_;
+  std::vector<std::pair<GlobalInfo*, const DebugEntry*>> unlisted_;
   std::vector<std::string> differences_;
 };
 

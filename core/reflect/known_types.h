@@ -7,7 +7,8 @@ namespace cubind {
 /// The built-in type that a base type or one of the toolkit's structs stands for, or null.
 const Type* known_type(const DebugEntry& entry, const ProbeResults& probed);
 
-/// A base class without its tail padding, which the compiler describes as a struct of its own.
-inline bool is_base_subobject(const DebugEntry& entry) { return entry.name.starts_with("__SO_"); }
+/// Whether a base class is offered as a type by itself: not one of a library's internals, nor the copy
+/// without tail padding that the compiler makes for a derived class.
+inline bool stands_alone(const DebugEntry& base) { return !base.name.starts_with("__"); }
 
 }  // namespace cubind

@@ -96,7 +96,10 @@ std::size_t find_kernel(const Interface& interface, std::string_view name) {
   }
   if (found.empty()) {
     found = those_where(kernels, [&](const KernelInfo& kernel) {
-      return canonical_name(kernel.name + signature_from_types(kernel)) == wanted;
+      const auto matches = [&](const std::string& signature) {
+        return with_one_long(canonical_name(kernel.name + signature)) == with_one_long(wanted);
+      };
+      return matches(kernel.signature) || matches(signature_from_types(kernel));
     });
   }
   if (found.size() == 1) return found[0];

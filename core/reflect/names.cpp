@@ -156,7 +156,9 @@ std::string canonical_name(std::string_view name) {
     const bool starts_type = is_one_of(last, {"(", "<", ","});
     if (is_one_of(word, {"struct", "class", "union", "enum", "__restrict__", "__restrict", "restrict"}))
       continue;
-    if (word == "::" && starts_type) continue;
+    if (word == "::" && (starts_type || last == "::")) continue;
+    // libcu++ lies in an inline namespace such as __4.
+    if (last == "::" && word.size() > 2 && word.starts_with("__") && is_digit(word[2])) continue;
     if (word == "int" && is_one_of(last, {"unsigned", "short", "long"})) continue;
     if (word == "void" && last == "(" && i + 1 < words.size() && words[i + 1] == ")") continue;
     if (word == "const" && starts_type) {
@@ -176,6 +178,12 @@ std::string canonical_name(std::string_view name) {
   }
   if (waiting.back()) put("const");
   return out;
+}
+
+std::string with_one_long(std::string name) {
+  for (std::size_t at = name.find("long long"); at != npos; at = name.find("long long", at))
+    name.erase(at, 5);
+  return name;
 }
 
 bool is_reserved_name(std::string_view name) {

@@ -30,6 +30,9 @@ std::string unqualified(std::string_view name);
 /// One form for the ways to write a name: spacing, the place of `const`, `3u` and `3`, `size_t`.
 std::string canonical_name(std::string_view name);
 
+/// Turns `long long` into `long`: `int64_t` is the one to NVRTC and the other to nvcc.
+std::string with_one_long(std::string name);
+
 /// Whether the name alone shows that the compiler or the toolkit declared it.
 bool is_reserved_name(std::string_view name);
 

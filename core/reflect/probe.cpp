@@ -134,7 +134,7 @@ class Explorer {
       const DebugEntry* type = resolved(member->type);
       if (type == nullptr || member->name.starts_with("__v")) continue;
       if (const auto base = base_class_name(*member)) {
-        if (!is_base_subobject(*type)) reach(type, {*base}, &owner);
+        if (stands_alone(*type)) reach(type, {*base}, &owner);
         reach_members(owner, *type, {*base, scopes.back()});
       } else if (member->name.empty()) {
         if (type->tag != Tag::Enum) reach_members(owner, *type, scopes);

@@ -212,7 +212,7 @@ void TypeBuilder::flatten(const DebugEntry& part, const Field& place, int inheri
     if (part.tag == Tag::Union) field.choices.push_back({.group = group, .member = index++});
     if (const auto base = base_class_name(*member)) {
       field.name = *base;
-      if (!is_base_subobject(*type)) bases_.push_back(type);
+      if (stands_alone(*type)) bases_.push_back(type);
       flatten(*type, field, inheritance + 1, out);
     } else if (member->name.empty()) {
       flatten(*type, field, inheritance, out);

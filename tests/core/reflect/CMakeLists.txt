@@ -1,0 +1,1 @@
+cubind_core_test(reflect cubind_reflect)

@@ -1,0 +1,177 @@
+#include "compile/cache.h"
+
+#include "compile/digest.h"
+#include "compile/nvrtc.h"
+#include "compile/program_format.h"
+#include "platform/folders.h"
+#include "support.h"
+#include "types/builtin.h"
+
+namespace cubind {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Caching : public Compiling {
+ protected:
+  bool hits(const Source& source, Target target = kHopper) {
+    const std::uint64_t before = compiler_runs();
+    program = compile(source, target);
+    return compiler_runs() == before;
+  }
+
+  std::uint64_t size_of_x(const Source& source) { return global(reflect(source), "x").size; }
+  [[nodiscard]] std::string entries() const { return path("cache/programs"); }
+
+  Source simple{.text = "__global__ void k(int a) { int unused; }"};
+
+ private:
+  Setting folder_{"CUBIND_CACHE_DIR", path("cache")};
+};
+
+TEST_F(Caching, AHitRunsNoCompilerAndGivesTheSameProgram) {
+  for (const Target target : {kHopper, Target{}}) {
+    EXPECT_FALSE(hits(simple, target));
+    const Bytes first = serialize(*program);
+    EXPECT_TRUE(hits(simple, target));
+    EXPECT_EQ(serialize(*program), first);
+    EXPECT_NE(program->log, "");
+  }
+  EXPECT_EQ(fs::status(entries()).permissions(), fs::perms::owner_all);
+}
+
+TEST_F(Caching, EveryInputIsPartOfTheKey) {
+  EXPECT_FALSE(hits(simple));
+  EXPECT_FALSE(hits(simple, {80}));
+  EXPECT_FALSE(hits({.text = simple.text + " "}));
+  EXPECT_FALSE(hits({.text = simple.text, .options = {"--use_fast_math"}}));
+  EXPECT_FALSE(hits({.text = simple.text, .defines = {"A"}}));
+  EXPECT_FALSE(hits({.text = simple.text, .headers = {{"a.h", ""}}}));
+  EXPECT_FALSE(hits({.text = simple.text, .names = {"k"}}));
+  EXPECT_FALSE(hits({.text = simple.text, .types = {"int"}}));
+}
+
+TEST_F(Caching, AnEditedOrNewlyShadowedHeaderIsSeen) {
+  write("late/outer.h", "#pragma once\n#include \"outer.h\"\n#include <inner.h>");
+  write("late/inner.h", "#define N 1");
+  const Source source{.text =
+                          "#include <outer.h>\n#if __has_include(<extra.h>)\n#undef N\n#define N 4\n#endif\n"
+                          "__device__ char x[N];",
+                      .include_dirs = {path("early"), path("late")}};
+  EXPECT_EQ(size_of_x(source), 1);
+  EXPECT_TRUE(hits(source));
+  const fs::file_time_type time = fs::last_write_time(path("late/inner.h"));
+  fs::last_write_time(write("late/inner.h", "#define N 2"), time);
+  EXPECT_EQ(size_of_x(source), 2);
+  write("early/inner.h", "#define N 3");
+  EXPECT_EQ(size_of_x(source), 3);
+  write("late/extra.h", "");
+  EXPECT_EQ(size_of_x(source), 4);
+}
+
+TEST_F(Caching, APreIncludedFileIsFollowed) {
+  const Source source{.text = "__device__ char x[N];",
+                      .options = {"-include", write("first.h", "#define N 1")}};
+  EXPECT_EQ(size_of_x(source), 1);
+  write("first.h", "#define N 2");
+  EXPECT_EQ(size_of_x(source), 2);
+}
+
+TEST_F(Caching, AnIncludeThatCannotBeFollowedIsNeverCached) {
+  const Source source{.text = "#define NAME <stddef.h>\n#include NAME"};
+  EXPECT_FALSE(hits(source));
+  EXPECT_FALSE(hits(source));
+}
+
+TEST_F(Caching, ATruncatedEntryIsReplaced) {
+  EXPECT_FALSE(hits(simple));
+  fs::resize_file(cat(entries(), "/", list_folder(entries()).at(0)), 100);
+  EXPECT_FALSE(hits(simple));
+  EXPECT_TRUE(hits(simple));
+}
+
+TEST_F(Caching, AFolderThatIsUnusableOrOpenToOthersIsIgnored) {
+  EXPECT_FALSE(hits(simple));
+  fs::permissions(entries(), fs::perms::all);
+  EXPECT_FALSE(hits(simple));
+  const Setting blocked("CUBIND_CACHE_DIR", write("a-file", ""));
+  EXPECT_FALSE(hits(simple));
+}
+
+TEST_F(Caching, TheEntriesUsedLongestAgoMakeRoom) {
+  reflect(simple);
+  fs::create_directory(path("small"));
+  const Cache cache(path("small"), serialize(*program).size() * 5 / 2);
+  cache.store("a", *program);
+  cache.store("b", *program);
+  const auto now = fs::last_write_time(path("small/b.program"));
+  fs::last_write_time(path("small/a.program"), now - std::chrono::hours(2));
+  fs::last_write_time(path("small/b.program"), now - std::chrono::hours(1));
+  EXPECT_NE(cache.find("a"), nullptr);
+  cache.store("c", *program);
+  EXPECT_EQ(join(list_folder(path("small"))), "a.program, c.program");
+}
+
+class Format : public Compiling {
+ protected:
+  Bytes saved() {
+    return serialize(*compile({.text = R"(
+        enum class Mode : short { Low = -2 };
+        struct alignas(32) Node { Node* next; const float4* v[2]; Mode mode; union { int bits : 3; char c; }; };
+        __constant__ Node head; template <class T> __global__ void k(T n) {})",
+                               .names = {"k<Node>"}},
+                              {{"compute_90"}}));
+  }
+};
+
+TEST_F(Format, TypesSurviveARoundTrip) {
+  program = deserialize(saved());
+  const Interface& interface = *program->images.at(0).interface;
+  const Type& node = find_type(interface, "Node");
+  EXPECT_EQ(layout(node), "32/32: next@0 v@8 mode@24 bits@28.0:3 c@28");
+  EXPECT_EQ(node.fields[0].type->element, &node);
+  EXPECT_EQ(spell(*node.fields[1].type), "const float4*[2]");
+  EXPECT_EQ(node.fields[1].type->element->element, find_builtin("float4"));
+  EXPECT_EQ(node.fields[2].type->enumerators.at(0).value, -2);
+  EXPECT_EQ(node.fields[4].choices, (std::vector<Choice>{{0, 1}}));
+  EXPECT_EQ(global(interface, "head").type, &node);
+  EXPECT_EQ(parameters(interface, "k<Node>"), "Node n");
+}
+
+TEST_F(Format, AnyChangedOrMissingByteIsRefused) {
+  const Bytes whole = saved();
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    Bytes changed = whole;
+    changed[at] ^= std::byte{1};
+    const bool is_version = at >= 8 && at < 12;
+    ASSERT_TRUE(refused([&] { deserialize(changed); }, is_version ? Status::Unsupported : Status::BadImage))
+        << at;
+    ASSERT_TRUE(refused([&] { deserialize(ByteView(whole).first(at)); }, Status::BadImage)) << at;
+  }
+}
+
+TEST_F(Format, ContentsAreCheckedEvenUnderARightChecksum) {
+  constexpr std::size_t kChecksumAt = 12;
+  constexpr std::size_t kBodyAt = 28;
+  const Bytes whole = saved();
+  for (std::size_t at = kBodyAt; at < whole.size(); ++at) {
+    for (const int value : {0, 1, 2, 5, 127, 255}) {
+      Bytes changed = whole;
+      changed[at] = static_cast<std::byte>(value);
+      store(&changed[kChecksumAt], checksum_of(ByteView(changed).subspan(kBodyAt)));
+      try {
+        program = deserialize(changed);
+      } catch (const Error& error) {
+        ASSERT_EQ(error.status(), Status::BadImage) << error.what();
+        continue;
+      }
+      for (const NamedType& named : program->images[0].interface->types) {
+        describe_layout(*named.type);
+        for (const Field& field : named.type->fields) ASSERT_LT(field.offset, named.type->size);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cubind
