@@ -21,6 +21,9 @@ dependencies:
   - xxhash
   - zstd
   - nlohmann_json
+  # C# and SWIG
+  - dotnet-sdk=10
+  - swig
   # Python
   - python=3.12
   - numpy
