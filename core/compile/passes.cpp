@@ -124,13 +124,7 @@ class TypesPass {
     // With no headers there is still the difference between a file and a built-in declaration.
     if (toolkit_dirs.empty()) toolkit_dirs.push_back(unit_.toolkit.library);
     result_.debug = std::make_unique<DebugInfo>(result_.contents, toolkit_dirs);
-    const auto unlist_toolkits = [&](EntityName& entity) {
-      const DebugEntry* entry = result_.debug->find(entity.symbol);
-      if (entry != nullptr && entry->origin == Origin::Toolkit && entity.aliases.empty())
-        entity.listed = false;
-    };
-    std::ranges::for_each(result_.contents.kernels, unlist_toolkits);
-    std::ranges::for_each(result_.contents.globals, unlist_toolkits);
+    settle_listing(result_.contents, *result_.debug);
   }
 
   const Unit& unit_;

@@ -62,6 +62,26 @@ class Counterparts {
   std::set<const Entity*> found_;
 };
 
+/// NVRTC's own typedefs and those of the standard headers seem to lie in the user's folder.
+bool is_users_typedef(const DebugEntry& entry) {
+  const std::string& name = entry.name;
+  const bool is_standard = (name.starts_with("int") || name.starts_with("uint")) && name.ends_with("_t");
+  return entry.origin != Origin::Toolkit && !is_standard && !name.starts_with("cuda");
+}
+
+void settle_listing(EntityName& entity, const DebugInfo& debug) {
+  const DebugEntry* entry = debug.find(entity.symbol);
+  if (entry == nullptr || !entity.aliases.empty()) return;
+  if (entry->origin == Origin::Toolkit) entity.listed = false;
+  // Users do begin names with two underscores, though C++ reserves them.
+  const std::string last = unqualified(entity.name);
+  const bool is_ours = last.starts_with("__cubind") || last.starts_with("__nv_");
+  if (entry->origin == Origin::User && last.starts_with("__") && !is_ours &&
+      !entity.symbol.starts_with("_ZZ")) {
+    entity.listed = !is_reserved_name(entity.name.substr(0, entity.name.size() - last.size()));
+  }
+}
+
 using Requested = decltype(TypesCompile::named_types);
 
 class Describer {
@@ -111,9 +131,9 @@ class Describer {
       }
     }
     for (const GlobalInfo& global : source.globals) {
-      if (provenance != Provenance::Prebuilt || !global.listed || counterparts.was_found(global)) continue;
-      const DebugEntry* entry = debug_.find(global.symbol);
-      if (entry != nullptr && entry->origin != Origin::Toolkit) only_in("source", "global", global.name);
+      if (provenance == Provenance::Prebuilt && global.listed && !counterparts.was_found(global)) {
+        only_in("source", "global", global.name);
+      }
     }
   }
 
@@ -146,7 +166,7 @@ class Describer {
 
   static void adopt_names(EntityName& entity, const EntityName& twin) {
     entity.aliases = twin.aliases;
-    entity.listed = entity.listed || !entity.aliases.empty();
+    entity.listed = twin.listed;
   }
 
   void only_in(std::string_view side, std::string_view what, const std::string& name) {
@@ -178,14 +198,9 @@ class Describer {
     return type->size == size ? type : nullptr;
   }
 
-  static void unlist_toolkits(EntityName& entity, const DebugEntry& entry) {
-    if (entry.origin == Origin::Toolkit && entity.aliases.empty()) entity.listed = false;
-  }
-
   void add_types(KernelInfo& kernel, const std::string& symbol) {
     const DebugEntry* function = debug_.find(symbol);
     if (function == nullptr) return;
-    unlist_toolkits(kernel, *function);
     const std::vector<const DebugEntry*> parameters = children_tagged(*function, Tag::Parameter);
     if (parameters.size() != kernel.parameters.size()) return;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -199,7 +214,6 @@ class Describer {
   void add_type(GlobalInfo& global, const std::string& symbol) {
     const DebugEntry* variable = debug_.find(symbol);
     if (variable == nullptr) return;
-    unlist_toolkits(global, *variable);
     global.is_const = is_const(variable->type);
     if (global.listed) {
       global.type = type_with_size(variable->type, global.size);
@@ -215,7 +229,7 @@ class Describer {
     for (const DebugEntry* entry : debug_.top_level()) {
       const std::string& name = entry->name;
       if (entry->tag != Tag::Typedef || name.starts_with("__") || taken.contains(name)) continue;
-      if (users != (entry->origin != Origin::Toolkit && !name.starts_with("cuda"))) continue;
+      if (users != is_users_typedef(*entry)) continue;
       const Type* type = builder_.build_if_known(entry);
       if (type == nullptr) continue;
       // A built-in name keeps its meaning unless the user's own code gives it another.
@@ -250,6 +264,11 @@ class Describer {
 };
 
 }  // namespace
+
+void settle_listing(ImageContents& contents, const DebugInfo& debug) {
+  for (KernelInfo& kernel : contents.kernels) settle_listing(kernel, debug);
+  for (GlobalInfo& global : contents.globals) settle_listing(global, debug);
+}
 
 std::shared_ptr<const Interface> describe(const ImageContents& image) {
   const DebugInfo debug(image, {});

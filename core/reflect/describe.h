@@ -17,6 +17,9 @@ struct TypesCompile {
   std::vector<std::pair<std::string, std::size_t>> named_types;
 };
 
+/// Corrects `listed`, so far guessed from names, by the files that declare the kernels and globals.
+void settle_listing(ImageContents& contents, const DebugInfo& debug);
+
 /// An image's own account of itself: typed if it carries debug data.
 std::shared_ptr<const Interface> describe(const ImageContents& image);
 

@@ -98,10 +98,10 @@ TEST_F(Images, WhatIsCutShortOrNoImageIsRefused) {
 }
 
 TEST_F(Images, DamageIsRefusedOrHarmless) {
-  std::minstd_rand random(1);
   for (const char* name : {"debug.cubin", "plain.ptx", "zstd.fatbin", "lz4.fatbin"}) {
     const Bytes whole = file(name);
-    for (int round = 0; round < 500; ++round) {
+    for (int round = 1; round <= 500; ++round) {
+      std::mt19937 random(round);
       Bytes damaged = whole;
       for (int i = 0; i < 4; ++i) damaged[random() % damaged.size()] = static_cast<std::byte>(random());
       try {

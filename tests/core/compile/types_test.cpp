@@ -195,6 +195,14 @@ TEST_F(Types, KernelsOfEveryLinkageAreTyped) {
   for (const GlobalInfo& compilers : interface.globals) EXPECT_FALSE(compilers.listed) << compilers.name;
 }
 
+TEST_F(Types, AUsersNamesAreListedEvenIfTheyLookReserved) {
+  const Interface& interface = reflect({.text = R"(
+      template <class T> struct S { T t; }; __device__ int __count; __global__ void __step(S<int>* s) {})"});
+  EXPECT_TRUE(global(interface, "__count").listed);
+  EXPECT_TRUE(kernel(interface, "__step").listed);
+  EXPECT_EQ(layout(find_type(interface, "S<int>")), "4/4: t@0");
+}
+
 TEST_F(Types, DebugSettingsDoNotChangeThem) {
   const char* text = "struct S { int a;\n#ifdef __CUDACC_DEBUG__\nint b;\n#endif\n}; __device__ S s;";
   EXPECT_EQ(layout(find_type(reflect({.text = text, .options = {"-lineinfo", "-dopt=on"}}), "S")),
