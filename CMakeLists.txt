@@ -21,8 +21,12 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CUB
 
 include(cmake/Dependencies.cmake)
 add_subdirectory(core)
+add_subdirectory(capi)
 
 if(CUBIND_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests/core)
+  add_subdirectory(tests/capi)
+  add_subdirectory(tests/bench)
+  add_subdirectory(samples)
 endif()

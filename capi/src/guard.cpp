@@ -1,0 +1,84 @@
+#include "guard.h"
+
+#include "base/per_thread.h"
+#include "runtime/type_handles.h"
+
+namespace cubind {
+namespace {
+
+template <class Enum>
+constexpr bool same(Enum ours, int theirs) {
+  return static_cast<int>(ours) == theirs;
+}
+
+// The core has its own names for what the header declares.
+static_assert(same(Status::InvalidArgument, CUBIND_INVALID_ARGUMENT) &&
+              same(Status::TypeMismatch, CUBIND_TYPE_MISMATCH) &&
+              same(Status::OutOfMemory, CUBIND_OUT_OF_MEMORY) &&
+              same(Status::Internal, CUBIND_INTERNAL_ERROR));
+static_assert(same(Kind::Pointer, CUBIND_KIND_POINTER) && same(Kind::String, CUBIND_KIND_STRING));
+static_assert(same(Scalar::Bool, CUBIND_BOOL) && same(Scalar::F32, CUBIND_F32) &&
+              same(Scalar::Char16, CUBIND_CHAR16));
+static_assert(same(kBufferType, CUBIND_BUFFER) && same(kValueType, CUBIND_VALUE) &&
+              same(kStringType, CUBIND_STRING));
+static_assert(same(Space::Constant, CUBIND_SPACE_CONSTANT) && same(Space::Managed, CUBIND_SPACE_MANAGED));
+static_assert(same(kRecord, CUBIND_VALUE_RECORD) && same(kTuple, CUBIND_VALUE_TUPLE) &&
+              same(kNoWidth, CUBIND_VALUE_NO_WIDTH) && same(kInOut, CUBIND_VALUE_INOUT) &&
+              same(kMaxRank, CUBIND_MAX_RANK));
+static_assert(same(kOver, CUBIND_LAUNCH_OVER) && same(kSharedGiven, CUBIND_LAUNCH_SHARED) &&
+              same(kAllAxes, CUBIND_LAUNCH_ALL_AXES));
+static_assert(sizeof(RawValue) == sizeof(cubind_value) &&
+              offsetof(RawValue, name) == offsetof(cubind_value, name) &&
+              offsetof(RawValue, flags) == offsetof(cubind_value, flags));
+
+thread_local const char* last_message = "";
+
+struct LastError {
+  std::string text;
+  ~LastError() { last_message = ""; }
+};
+
+cubind_status record(cubind_status status, const char* message) noexcept {
+  try {
+    last_message = (per_thread<LastError>().text = message).c_str();
+  } catch (...) {
+    last_message = "the host is out of memory";
+  }
+  return status;
+}
+
+}  // namespace
+
+cubind_status status_of_exception() noexcept {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return record(static_cast<cubind_status>(error.status()), error.what());
+  } catch (const std::bad_alloc&) {
+    return record(CUBIND_OUT_OF_MEMORY, "the host is out of memory");
+  } catch (const std::length_error&) {
+    return record(CUBIND_OUT_OF_MEMORY, "a size is beyond what the host can hold");
+  } catch (const std::exception& error) {
+    return record(CUBIND_INTERNAL_ERROR, error.what());
+  } catch (...) {
+    return record(CUBIND_INTERNAL_ERROR, "an unknown exception");
+  }
+}
+
+}  // namespace cubind
+
+using namespace cubind;
+
+const char* cubind_version() { return CUBIND_VERSION_TEXT; }
+
+const char* cubind_last_error() { return last_message; }
+
+cubind_status cubind_release(cubind_handle handle) {
+  return guard([&] {
+    if (handle != 0 && !is_builtin_handle(handle)) release_handle(handle);
+  });
+}
+
+cubind_status cubind_retain(cubind_handle handle, cubind_handle* copy) {
+  return produce(copy, [&] { return is_builtin_handle(handle) ? handle : retain_handle(handle); });
+}

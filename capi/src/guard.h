@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cubind.h>
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "runtime/kernel.h"
+#include "runtime/stream.h"
+#include "runtime/type_handles.h"
+
+namespace cubind {
+
+/// Turns the exception being handled into a status and this thread's message.
+cubind_status status_of_exception() noexcept;
+
+template <class Body>
+cubind_status guard(const Body& body) noexcept {
+  try {
+    body();
+    return CUBIND_OK;
+  } catch (...) {
+    return status_of_exception();
+  }
+}
+
+template <class T>
+T& required(T* pointer, const char* name) {
+  if (pointer == nullptr) fail(Status::InvalidArgument, "'", name, "' is null");
+  return *pointer;
+}
+
+inline std::string_view text(const char* string, const char* name) { return &required(string, name); }
+
+template <class T>
+std::span<const T> items(const T* first, std::uint64_t count, const char* name) {
+  if (count > std::uint64_t{1} << 40)
+    fail(Status::InvalidArgument, "'", name, "' cannot have ", count, " items");
+  return {count == 0 ? first : &required(first, name), count};
+}
+
+/// Checks the out-pointer before anything is made, so that a failure changes nothing.
+template <class T, class Make>
+cubind_status produce(T* out, const Make& make) noexcept {
+  return guard([&] {
+    T& result = required(out, "the result pointer");
+    result = make();
+  });
+}
+
+/// Refuses a struct's `size` field unless it covers every field that this version knows.
+template <class T>
+void check_size(const T& sized, const char* name) {
+  if (sized.size != 0 && (sized.size < sizeof(T) || sized.size > 4096)) {
+    fail(Status::InvalidArgument, "'", name, "' has a size field of ", sized.size,
+         ". Set it to the struct's sizeof, ", sizeof(T));
+  }
+}
+
+/// An options struct. One from a later header is fine as long as it leaves its later fields at zero.
+template <class T>
+const T& options(const T* given, const char* name) {
+  check_size(required(given, name), name);
+  const auto* bytes = reinterpret_cast<const unsigned char*>(given);
+  if (given->size > sizeof(T) &&
+      std::any_of(bytes + sizeof(T), bytes + given->size, [](auto byte) { return byte != 0; })) {
+    fail(Status::Unsupported, "'", name, "' sets fields that cubind ", cubind_version(), " does not have");
+  }
+  return *given;
+}
+
+/// Fills an info struct, whose fields from a later header become zero.
+template <class T, class Make>
+cubind_status produce_info(T* out, const Make& make) noexcept {
+  return guard([&] {
+    check_size(required(out, "info"), "info");
+    T info = make();
+    info.size = out->size;
+    std::memset(out, 0, info.size);
+    *out = info;
+  });
+}
+
+inline const RawValue& raw(const cubind_value* value, const char* name = "value") {
+  return reinterpret_cast<const RawValue&>(required(value, name));
+}
+
+inline std::span<const RawValue> raw(const cubind_value* values, std::uint64_t count, const char* name) {
+  return items(reinterpret_cast<const RawValue*>(values), count, name);
+}
+
+inline Use<Stream> stream_or_default(cubind_stream stream) { return Use<Stream>::optional(stream); }
+inline TypeRef type_of(cubind_type type) { return type_object(type)->type; }
+
+}  // namespace cubind

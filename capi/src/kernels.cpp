@@ -1,0 +1,96 @@
+#include <bit>
+
+#include "guard.h"
+#include "runtime/launch.h"
+
+using namespace cubind;
+
+namespace {
+
+LaunchConfig config_of(const cubind_launch_config* config) {
+  return std::bit_cast<LaunchConfig>(options(config, "config"));
+}
+
+}  // namespace
+
+cubind_status cubind_module_kernel(cubind_module module, const char* name, cubind_kernel* kernel) {
+  return produce(kernel, [&] {
+    return issue(std::make_shared<Kernel>(Use<Module>(module).share(), text(name, "name")));
+  });
+}
+
+cubind_status cubind_kernel_get_info(cubind_kernel kernel, cubind_kernel_info* info) {
+  return produce_info(info, [&] {
+    const Use<Kernel> used(kernel);
+    return cubind_kernel_info{.parameter_count = static_cast<uint32_t>(used->info.parameters.size()),
+                              .name = used->name.c_str(),
+                              .max_threads = used->function.max_threads,
+                              .max_shared_bytes = used->function.max_dynamic_shared,
+                              .uses_dynamic_shared = used->info.uses_dynamic_shared};
+  });
+}
+
+cubind_status cubind_kernel_parameter(cubind_kernel kernel, uint32_t index, cubind_member_info* info,
+                                      cubind_type* type) {
+  return produce_info(info, [&] {
+    cubind_type& result = required(type, "type");
+    const Use<Kernel> used(kernel);
+    const std::vector<Parameter>& parameters = used->info.parameters;
+    if (index >= parameters.size())
+      fail(Status::BadIndex, used->name, "() has ", counted(parameters.size(), "parameter"), ", so none at ",
+           index);
+    result = issue_type(share(used->module->types(), parameters[index].type));
+    return cubind_member_info{.name = parameters[index].name.c_str(), .bytes = parameters[index].size};
+  });
+}
+
+cubind_status cubind_kernel_launch(cubind_kernel kernel, const cubind_launch_config* config,
+                                   const cubind_value* arguments, uint64_t count) {
+  return guard([&] { launch(*Use<Kernel>(kernel), config_of(config), raw(arguments, count, "arguments")); });
+}
+
+cubind_status cubind_packet_launch(const cubind_packet* packet) {
+  return guard([&] {
+    if (packet == nullptr) fail(Status::InvalidArgument, "'packet' is null");
+    const auto* bytes = reinterpret_cast<const std::byte*>(packet);
+    cubind_packet head;
+    std::memcpy(&head, bytes, offsetof(cubind_packet, words));
+    if (head.count > CUBIND_PACKET_ARGUMENTS)
+      fail(Status::InvalidArgument, "a packet cannot hold ", head.count, " arguments");
+    std::array<cubind_value, CUBIND_PACKET_ARGUMENTS> values;
+    for (std::size_t i = 0; i < head.count; ++i) {
+      const std::uint8_t type = head.types[i];
+      if (type == CUBIND_I128 || type == CUBIND_U128 || type == CUBIND_VALUE) {
+        fail(Status::InvalidArgument, "the type of a packet's argument ", i + 1, " does not fit in a word");
+      }
+      values[i] = {.type = type, .data = bytes + offsetof(cubind_packet, words) + i * sizeof head.words[0]};
+    }
+    launch(*Use<Kernel>(head.kernel),
+           {.flags = static_cast<std::uint32_t>(std::min<std::uint64_t>(head.flags, UINT32_MAX)),
+            .grid = std::to_array(head.grid),
+            .block = std::to_array(head.block),
+            .shared_bytes = head.shared_bytes,
+            .stream = head.stream},
+           raw(values.data(), head.count, "words"));
+  });
+}
+
+cubind_status cubind_kernel_bind(cubind_kernel kernel, const cubind_launch_config* config,
+                                 const cubind_value* arguments, uint64_t count, cubind_launch* launch) {
+  return produce(launch, [&] {
+    return issue(
+        BoundLaunch::bind(*Use<Kernel>(kernel), config_of(config), raw(arguments, count, "arguments")));
+  });
+}
+
+cubind_status cubind_launch_run(cubind_launch launch) {
+  return guard([&] { Use<BoundLaunch>(launch)->repeat(1); });
+}
+
+cubind_status cubind_launch_run_with(cubind_launch launch, const cubind_value* arguments, uint64_t count) {
+  return guard([&] { Use<BoundLaunch>(launch)->run_with(raw(arguments, count, "arguments")); });
+}
+
+cubind_status cubind_launch_repeat(cubind_launch launch, uint64_t times) {
+  return guard([&] { Use<BoundLaunch>(launch)->repeat(times); });
+}

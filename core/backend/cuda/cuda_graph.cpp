@@ -1,0 +1,102 @@
+#include "backend/cuda/cuda_graph.h"
+
+#include "backend/cuda/copy_rows.h"
+#include "backend/cuda/cuda_module.h"
+
+namespace cubind {
+namespace {
+
+/// A graph in which each node follows the one before.
+class Chain {
+ public:
+  explicit Chain(Context& context) : context_(context), cuda_(context.cuda) {
+    cuda_.check(cuda_.GraphCreate(&graph_, 0), "create a graph");
+  }
+  Chain(const Chain&) = delete;
+  Chain& operator=(const Chain&) = delete;
+  ~Chain() { cuda_.GraphDestroy(graph_); }
+
+  void operator()(const Call& call) {
+    auto& function = static_cast<CudaFunction&>(*call.function);
+    const auto& [grid, block, shared] = call.shape;
+    const CUDA_KERNEL_NODE_PARAMS node{function.with_shared(shared),
+                                       grid[0],
+                                       grid[1],
+                                       grid[2],
+                                       block[0],
+                                       block[1],
+                                       block[2],
+                                       shared,
+                                       call.parameters};
+    add(cuda_.GraphAddKernelNode, &node);
+  }
+
+  void operator()(const Copy& copy) {
+    describe_copy<CUDA_MEMCPY3D>(copy, [&](CUDA_MEMCPY3D& part) {
+      part.Depth = 1;
+      add(cuda_.GraphAddMemcpyNode, &part, context_.handle());
+    });
+  }
+
+  void operator()(const Fill& fill) {
+    const CUDA_MEMSET_NODE_PARAMS node{fill.to, fill.count * fill.unit, fill.pattern, fill.unit, fill.count,
+                                       1};
+    add(cuda_.GraphAddMemsetNode, &node, context_.handle());
+  }
+
+  CUgraphExec instantiate() {
+    CUgraphExec executable = nullptr;
+    cuda_.check(cuda_.GraphInstantiateWithFlags(&executable, graph_, 0), "instantiate a graph");
+    return executable;
+  }
+
+ private:
+  template <class AddNode, class... Rest>
+  void add(AddNode add_node, Rest... rest) {
+    CUgraphNode node = nullptr;
+    const bool first = last_ == nullptr;
+    cuda_.check(add_node(&node, graph_, first ? nullptr : &last_, first ? 0 : 1, rest...),
+                "add a step to a graph");
+    last_ = node;
+  }
+
+  Context& context_;
+  const Driver& cuda_;
+  CUgraph graph_ = nullptr;
+  CUgraphNode last_ = nullptr;
+};
+
+class CudaReplay final : public Replay {
+ public:
+  CudaReplay(Streams& streams, std::span<const Command> commands)
+      : streams_(streams), cuda_(streams.context.cuda) {
+    const Context::Scope scope(streams.context);
+    Chain chain(streams.context);
+    for (const Command& command : commands) std::visit(chain, command);
+    executable_ = chain.instantiate();
+  }
+  ~CudaReplay() override {
+    streams_.context.quietly([&] { cuda_.GraphExecDestroy(executable_); });
+  }
+
+  void run(Queue* queue) override {
+    const Streams::Use use(streams_, queue);
+    // The driver does not guard a graph against two threads.
+    const std::scoped_lock lock(mutex_);
+    cuda_.check(cuda_.GraphLaunch(executable_, use.stream), "launch a graph");
+  }
+
+ private:
+  Streams& streams_;
+  const Driver& cuda_;
+  std::mutex mutex_;
+  CUgraphExec executable_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<Replay> build_cuda_graph(Streams& streams, std::span<const Command> commands) {
+  return std::make_unique<CudaReplay>(streams, commands);
+}
+
+}  // namespace cubind

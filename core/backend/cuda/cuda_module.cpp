@@ -1,0 +1,106 @@
+#include "backend/cuda/cuda_module.h"
+
+namespace cubind {
+namespace {
+
+class CudaModule final : public LoadedImage {
+ public:
+  CudaModule(Context& context, const Image& image)
+      : context_(context),
+        cuda_(context.cuda),
+        interface_(*image.interface),
+        functions_(interface_.kernels.size()) {
+    const Context::Scope scope(context);
+    std::array<char, 8192> log{};
+    std::array options = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    std::array<void*, 2> values = {log.data(), reinterpret_cast<void*>(log.size() - 1)};
+    const CUresult result =
+        cuda_.ModuleLoadDataEx(&module_, image.bytes.data(), options.size(), options.data(), values.data());
+    const bool wrong_gpu =
+        result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    if (wrong_gpu || result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_INVALID_PTX ||
+        result == CUDA_ERROR_INVALID_SOURCE) {
+      fail(wrong_gpu ? Status::Unsupported : Status::BadImage, "the driver refuses the image for ",
+           image.target, ": ", cuda_.describe(result), log[0] != '\0' ? "\n" : "", log.data());
+    }
+    cuda_.check(result, "load the module");
+  }
+
+  ~CudaModule() override {
+    context_.quietly([&] {
+      cuda_.CtxSynchronize();
+      cuda_.ModuleUnload(module_);
+    });
+  }
+
+  Function& function(std::size_t kernel) override {
+    if (!functions_[kernel])
+      functions_[kernel] = std::make_unique<CudaFunction>(context_, module_, interface_.kernels[kernel]);
+    return *functions_[kernel];
+  }
+
+  Address global(std::size_t global) override {
+    const GlobalInfo& info = interface_.globals[global];
+    const Context::Scope scope(context_);
+    CUdeviceptr address = 0;
+    std::size_t size = 0;
+    cuda_.check(cuda_.ModuleGetGlobal(&address, &size, module_, info.symbol.c_str()),
+                cat("find '", info.name, "'"));
+    if (size < info.size)
+      fail(Status::BadImage, "'", info.name, "' has ", size, " bytes on the GPU, not ", info.size);
+    return address;
+  }
+
+ private:
+  Context& context_;
+  const Driver& cuda_;
+  const Interface& interface_;
+  CUmodule module_ = nullptr;
+  std::vector<std::unique_ptr<CudaFunction>> functions_;
+};
+
+}  // namespace
+
+CudaFunction::CudaFunction(Context& context, CUmodule module, const KernelInfo& kernel)
+    : info(kernel), cuda_(context.cuda) {
+  const Context::Scope scope(context);
+  cuda_.check(cuda_.ModuleGetFunction(&handle_, module, info.symbol.c_str()), cat("load ", info.name, "()"));
+  check_parameters();
+  const auto attribute = [&](CUfunction_attribute which) {
+    int value = 0;
+    cuda_.check(cuda_.FuncGetAttribute(&value, which, handle_), "read a kernel's limits");
+    return static_cast<std::uint32_t>(value);
+  };
+  max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  allowed_shared_ = attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  max_dynamic_shared = context.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
+                       attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+}
+
+void CudaFunction::check_parameters() const {
+  // The driver copies as many bytes as it believes each parameter has. It has no call that counts them.
+  for (std::size_t i = 0;; ++i) {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+    const CUresult result = cuda_.FuncGetParamInfo(handle_, i, &offset, &size);
+    if (result != CUDA_ERROR_INVALID_VALUE) cuda_.check(result, "read a kernel's parameters");
+    const bool exists = result == CUDA_SUCCESS;
+    if (exists != (i < info.parameters.size()) || (exists && size != info.parameters[i].size)) {
+      fail(Status::BadImage, info.name, "(): the driver and the image disagree about parameter ", i + 1);
+    }
+    if (!exists) return;
+  }
+}
+
+void CudaFunction::allow_all_shared() {
+  cuda_.check(cuda_.FuncSetAttribute(handle_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                     static_cast<int>(max_dynamic_shared)),
+              "raise a kernel's shared memory limit");
+  allowed_shared_.store(max_dynamic_shared, std::memory_order_release);
+}
+
+std::unique_ptr<LoadedImage> load_cuda_module(Context& context, const Image& image) {
+  return std::make_unique<CudaModule>(context, image);
+}
+
+}  // namespace cubind

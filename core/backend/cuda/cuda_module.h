@@ -1,0 +1,31 @@
+#pragma once
+
+#include "backend/backend.h"
+#include "backend/cuda/context.h"
+
+namespace cubind {
+
+class CudaFunction final : public Function {
+ public:
+  CudaFunction(Context& context, CUmodule module, const KernelInfo& kernel);
+
+  /// The handle, ready for a launch with this much dynamic shared memory. Needs a Context::Scope.
+  CUfunction with_shared(std::uint32_t bytes) {
+    if (bytes > allowed_shared_.load(std::memory_order_acquire)) allow_all_shared();
+    return handle_;
+  }
+
+  const KernelInfo& info;
+
+ private:
+  void check_parameters() const;
+  void allow_all_shared();
+
+  const Driver& cuda_;
+  CUfunction handle_ = nullptr;
+  std::atomic<std::uint32_t> allowed_shared_{0};
+};
+
+std::unique_ptr<LoadedImage> load_cuda_module(Context& context, const Image& image);
+
+}  // namespace cubind

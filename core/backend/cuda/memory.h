@@ -1,0 +1,28 @@
+#pragma once
+
+#include "backend/cuda/streams.h"
+
+namespace cubind {
+
+/// A GPU's memory, from a private stream-ordered pool where it has pools.
+class Memory {
+ public:
+  Memory(Streams& streams, std::uint64_t total);
+
+  Address allocate(std::uint64_t size, Queue* queue);
+  void free(Address address) noexcept;
+  std::uint64_t trim();
+  std::unique_ptr<PinnedBlock> allocate_pinned(std::uint64_t size);
+
+ private:
+  CUmemoryPool pool();
+
+  Streams& streams_;
+  Context& context_;
+  std::uint64_t total_;
+  bool pooled_;
+  std::mutex mutex_;
+  std::atomic<CUmemoryPool> pool_{nullptr};
+};
+
+}  // namespace cubind

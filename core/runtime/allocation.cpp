@@ -1,0 +1,53 @@
+#include "runtime/allocation.h"
+
+#include <algorithm>
+
+#include "runtime/device.h"
+
+namespace cubind {
+
+void Segments::add(std::uint64_t offset, const TypeRef& type, ShapeView shape) {
+  constexpr std::size_t kSearchedRows = 16;
+  const ShapeView rest = shape.empty() ? shape : shape.subspan(1);
+  const auto recent = rows_.end() - static_cast<std::ptrdiff_t>(std::min(rows_.size(), kSearchedRows));
+  const auto row = static_cast<std::size_t>(std::find_if(recent, rows_.end(),
+                                                         [&](const Row& other) {
+                                                           return other.type == type &&
+                                                                  std::ranges::equal(other.shape, rest);
+                                                         }) -
+                                            rows_.begin());
+  if (row == rows_.size()) rows_.push_back({type, {rest.begin(), rest.end()}});
+  entries_.push_back({offset, shape.empty() ? -1 : shape[0], row});
+  alignment_ = std::max(alignment_, type->alignment);
+}
+
+Segments::Found Segments::find(std::uint64_t offset) const {
+  const Entry& entry = *std::prev(std::ranges::upper_bound(entries_, offset, {}, &Entry::offset));
+  Found found{entry.offset, rows_[entry.row].type};
+  if (entry.length >= 0) found.shape.push_back(entry.length);
+  std::ranges::copy(rows_[entry.row].shape, std::back_inserter(found.shape));
+  return found;
+}
+
+std::uint64_t Segments::drop_first() {
+  entries_.erase(entries_.begin());
+  const std::uint64_t shift = entries_.empty() ? 0 : entries_[0].offset;
+  for (Entry& entry : entries_) entry.offset -= shift;
+  return shift;
+}
+
+Allocation::Allocation(Device& owner, Address base, Address start, std::uint64_t bytes, Segments contents)
+    : Holder(owner), address(start), size(bytes), segments(std::move(contents)), base_(base) {
+  device.counters.bytes_in_use += size;
+  ++device.counters.allocations_in_use;
+  ++device.counters.allocations;
+}
+
+Allocation::~Allocation() {
+  device.remove_allocation(address);
+  device.backend().free(base_);
+  device.counters.bytes_in_use -= size;
+  --device.counters.allocations_in_use;
+}
+
+}  // namespace cubind

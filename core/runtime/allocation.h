@@ -1,0 +1,63 @@
+#pragma once
+
+#include "runtime/holder.h"
+
+namespace cubind {
+
+/// The arrays that one allocation was made for, in order of offset. A million rows cost 24 bytes each.
+class Segments {
+ public:
+  struct Found {
+    std::uint64_t offset;
+    TypeRef type;
+    Shape shape;
+  };
+
+  Segments() = default;
+  Segments(const TypeRef& type, ShapeView shape) { add(0, type, shape); }
+
+  void add(std::uint64_t offset, const TypeRef& type, ShapeView shape);
+  /// The last one that starts at or before `offset`. There must be one.
+  [[nodiscard]] Found find(std::uint64_t offset) const;
+  /// Removes the first one, moves the rest down to start at 0, and returns how far.
+  std::uint64_t drop_first();
+
+  [[nodiscard]] bool empty() const { return entries_.empty(); }
+  [[nodiscard]] std::uint64_t alignment() const { return alignment_; }
+
+ private:
+  struct Entry {
+    std::uint64_t offset;
+    std::int64_t length;  ///< Of the first axis; -1 for a single element.
+    std::size_t row;
+  };
+  struct Row {
+    TypeRef type;
+    Shape shape;  ///< The other axes.
+  };
+
+  std::vector<Entry> entries_;
+  std::vector<Row> rows_;
+  std::uint64_t alignment_ = 1;
+};
+
+/// A block of device memory, freed with its last owner. `Device::allocate` makes it.
+class Allocation final : public Holder {
+ public:
+  Allocation(Device& owner, Address base, Address start, std::uint64_t bytes, Segments contents);
+  ~Allocation() override;
+
+  /// As in C++, a pointer to the end belongs to it too.
+  [[nodiscard]] bool reaches(Address pointer) const { return pointer - address <= size; }
+
+  const Address address;
+  const std::uint64_t size;
+  const Segments segments;
+
+ private:
+  [[nodiscard]] std::vector<AddressRange> pointer_memory() const override { return {{address, size}}; }
+
+  Address base_;
+};
+
+}  // namespace cubind

@@ -1,0 +1,81 @@
+#include "runtime/buffer.h"
+
+#include "types/builtin.h"
+#include "types/refusal.h"
+
+namespace cubind {
+
+void Buffer::require_owned() const {
+  if (allocation) return;
+  fail(Status::InvalidArgument, "the address ", hex(address),
+       " lies in none of cubind's buffers, so its extent is unknown. It can only be given to a pointer");
+}
+
+BufferRef make_buffer(std::shared_ptr<Allocation> allocation, Address address, TypeRef type, Shape shape) {
+  Device* device = &allocation->device;
+  Shape strides = contiguous_strides(shape, type->size);
+  return std::make_shared<const Buffer>(
+      Buffer{device, std::move(allocation), address, std::move(type), std::move(shape), std::move(strides)});
+}
+
+BufferRef make_unowned(Device& device, Address address, TypeRef type) {
+  Shape strides{static_cast<std::int64_t>(type->size)};
+  return std::make_shared<const Buffer>(
+      Buffer{&device, nullptr, address, std::move(type), {0}, std::move(strides)});
+}
+
+void check_storable(const Type& type) {
+  if (type.kind == Kind::Array) check_storable(*type.element);
+  for (const Field& field : type.fields) check_storable(*field.type);
+  if (type.kind == Kind::Void || type.kind == Kind::Opaque) {
+    fail(Status::TypeMismatch, "a buffer cannot hold ", spell(type), ", whose layout is unknown");
+  }
+  if (type.kind >= Kind::Buffer || type.swapped) {
+    fail(Status::TypeMismatch, "a buffer cannot hold the host's ", type.swapped ? "byte-swapped " : "",
+         spell(type), ". Name a device type");
+  }
+}
+
+BufferRef allocate_buffer(Device& device, const TypeRef& type, ShapeView shape, Queue* queue) {
+  check_storable(*type);
+  auto allocation = device.allocate(checked_product(element_count(shape), type->size), {type, shape}, queue);
+  const Address address = allocation->address;
+  return make_buffer(std::move(allocation), address, type, {shape.begin(), shape.end()});
+}
+
+BufferRef buffer_from(const std::shared_ptr<Allocation>& allocation, Address address,
+                      const TypeRef& pointee) {
+  if (allocation->segments.empty()) return make_unowned(allocation->device, address, pointee);
+  auto [offset, type, shape] = allocation->segments.find(address - allocation->address);
+  const std::uint64_t skipped = address - allocation->address - offset;
+  if (skipped == 0 && fits_pointer(*type, shape, *pointee)) {
+    return make_buffer(allocation, address, std::move(type), std::move(shape));
+  }
+  const std::uint64_t size = element_count(shape) * type->size;
+  TypeRef element = pointee->size != 0 ? pointee : share_builtin(scalar_type(Scalar::U8));
+  const auto count = static_cast<std::int64_t>((size - std::min(size, skipped)) / element->size);
+  return make_buffer(allocation, address, std::move(element), {count});
+}
+
+void check_fits(const Buffer& buffer, const Type& pointer, const Device& device) {
+  const Type& pointee = *pointer.element;
+  if (buffer.device != &device) {
+    refuse(Status::BadValue, pointer, "got memory on ", buffer.device->id(), ", not on ", device.id(),
+           ". Read it, and upload it there");
+  }
+  if (!fits_pointer(*buffer.type, buffer.shape, pointee)) {
+    refuse(Status::TypeMismatch, pointer, "got a buffer of ", spell(*buffer.type),
+           explain_difference(*buffer.type, pointee), ". Device memory is not converted: upload the data as ",
+           spell(pointee), ", or cast it with view()");
+  }
+  if (!buffer.contiguous) {
+    refuse(Status::BadValue, pointer, "got a strided view (shape ", spell(buffer.shape), ", strides ",
+           spell(buffer.strides), " bytes), and a pointer cannot skip. Pass a copy() of it");
+  }
+  if ((buffer.address & (pointee.alignment - 1)) != 0) {
+    refuse(Status::BadValue, pointer, "got the address ", hex(buffer.address), ", which is not aligned to ",
+           pointee.alignment, " bytes. Start the view at a multiple of that, or pass a copy() of it");
+  }
+}
+
+}  // namespace cubind

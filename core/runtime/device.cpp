@@ -1,0 +1,154 @@
+#include "runtime/device.h"
+
+#include <algorithm>
+
+#include "runtime/allocation.h"
+
+namespace cubind {
+
+std::shared_ptr<Allocation> Device::allocate(std::uint64_t size, Segments segments, Queue* queue) {
+  constexpr std::uint64_t kBackendAlignment = 256;
+  const std::uint64_t alignment = segments.alignment();
+  // Even an empty buffer has an address of its own, by which a pointer to it is recognised.
+  const std::uint64_t reserved =
+      std::max<std::uint64_t>(size, 1) + (alignment > kBackendAlignment ? alignment : 0);
+  Address base = backend_->allocate(reserved, queue);
+  if (base == 0) {
+    sweep(true);
+    const std::uint64_t available = backend_->trim();
+    base = backend_->allocate(reserved, queue);
+    if (base == 0) {
+      fail(Status::OutOfMemory, id(), " is out of memory: ", size, " bytes were asked for and ", available,
+           " are free. cubind's buffers hold ", counters.bytes_in_use.load());
+    }
+  }
+  std::shared_ptr<Allocation> allocation;
+  try {
+    allocation =
+        std::make_shared<Allocation>(*this, base, round_up(base, alignment), size, std::move(segments));
+  } catch (...) {
+    backend_->free(base);
+    throw;
+  }
+  const std::scoped_lock lock(mutex_);
+  allocations_[allocation->address] = allocation;
+  return allocation;
+}
+
+std::shared_ptr<Allocation> Device::find_allocation(Address address) {
+  std::shared_ptr<Allocation> found;
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto after = allocations_.upper_bound(address);
+    if (after != allocations_.begin()) found = std::prev(after)->second.lock();
+  }
+  return found && found->reaches(address) ? found : nullptr;
+}
+
+void Device::remove_allocation(Address address) {
+  const std::scoped_lock lock(mutex_);
+  allocations_.erase(address);
+}
+
+void Device::count_upload(std::uint64_t size) {
+  counters.uploads.fetch_add(1, std::memory_order_relaxed);
+  counters.bytes_uploaded.fetch_add(size, std::memory_order_relaxed);
+}
+
+void Device::upload(Address to, ByteView from, Queue* queue) {
+  if (from.empty()) return;
+  if (is_pinned(from)) {
+    backend_->upload_pinned(to, from, queue);
+  } else {
+    backend_->upload(to, from, queue);
+  }
+  count_upload(from.size());
+}
+
+void Device::download(std::span<std::byte> to, Address from, Queue* queue) {
+  if (to.empty()) return;
+  if (is_pinned(to)) {
+    backend_->download_pinned(to, from, queue);
+    if (queue == nullptr) backend_->synchronize(nullptr);
+  } else {
+    backend_->download(to, from, queue);
+  }
+  counters.bytes_downloaded.fetch_add(to.size(), std::memory_order_relaxed);
+}
+
+void Device::add_pinned(ByteView memory) {
+  const std::scoped_lock lock(mutex_);
+  pinned_[memory.data()] = memory.data() + memory.size();
+}
+
+void Device::remove_pinned(const std::byte* start) {
+  const std::scoped_lock lock(mutex_);
+  pinned_.erase(start);
+}
+
+bool Device::is_pinned(ByteView memory) {
+  const std::scoped_lock lock(mutex_);
+  const auto after = pinned_.upper_bound(memory.data());
+  return after != pinned_.begin() &&
+         std::less_equal<>()(memory.data() + memory.size(), std::prev(after)->second);
+}
+
+void Device::synchronize() {
+  refuse_if_recording("synchronise");
+  backend_->synchronize(nullptr);
+  sweep(false);
+}
+
+void Device::sweep_later(std::weak_ptr<Holder> holder) {
+  const std::scoped_lock lock(mutex_);
+  if (unswept_.size() >= prune_at_) {
+    std::erase_if(unswept_, [](const auto& entry) { return entry.expired(); });
+    prune_at_ = 2 * unswept_.size() + 64;
+  }
+  unswept_.push_back(std::move(holder));
+}
+
+void Device::sweep(bool all) {
+  std::vector<std::weak_ptr<Holder>> holders;
+  {
+    const std::scoped_lock lock(mutex_);
+    holders.swap(unswept_);
+  }
+  for (std::size_t i = 0; i < holders.size(); ++i) {
+    try {
+      const std::shared_ptr<Holder> holder = holders[i].lock();
+      if (holder && !holder->sweep_if(all)) sweep_later(holder);
+    } catch (...) {
+      for (; i < holders.size(); ++i) sweep_later(holders[i]);
+      throw;
+    }
+  }
+}
+
+std::shared_ptr<Graph> Device::find_recording() {
+  const std::scoped_lock lock(mutex_);
+  const auto found = std::ranges::find(recorders_, std::this_thread::get_id(), &Recorder::thread);
+  return found == recorders_.end() ? nullptr : found->graph.lock();
+}
+
+void Device::begin_recording(const std::shared_ptr<Graph>& graph) {
+  refuse_if_recording("start another recording");
+  const std::scoped_lock lock(mutex_);
+  recorders_.push_back({std::this_thread::get_id(), graph.get(), graph});
+  recorder_count_ = recorders_.size();
+}
+
+void Device::end_recording(const Graph& graph) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(recorders_, [&](const Recorder& recorder) { return recorder.identity == &graph; });
+  recorder_count_ = recorders_.size();
+}
+
+void Device::refuse_if_recording(std::string_view action) {
+  if (recording()) {
+    fail(Status::InvalidArgument, "cannot ", action,
+         " while recording a graph, since that would not be replayed. Do it before or after");
+  }
+}
+
+}  // namespace cubind

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "backend/backend.h"
+#include "runtime/handles.h"
+#include "runtime/persistent.h"
+
+namespace cubind {
+
+class Allocation;
+class Graph;
+class Holder;
+class Segments;
+
+struct Counters {
+  std::atomic<std::uint64_t> bytes_in_use{0};
+  std::atomic<std::uint64_t> allocations_in_use{0};
+  std::atomic<std::uint64_t> allocations{0};
+  std::atomic<std::uint64_t> uploads{0};
+  std::atomic<std::uint64_t> bytes_uploaded{0};
+  std::atomic<std::uint64_t> bytes_downloaded{0};
+  std::atomic<std::uint64_t> bytes_copied{0};
+};
+
+/// A physical device and what the process keeps on it. There is one for each, and it is never destroyed.
+class Device {
+ public:
+  static constexpr HandleKind kKind = HandleKind::Device;
+  explicit Device(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
+
+  Backend& backend() { return *backend_; }
+  [[nodiscard]] const DeviceProperties& properties() const { return backend_->properties(); }
+  [[nodiscard]] const std::string& id() const { return properties().id; }
+
+  std::shared_ptr<Allocation> allocate(std::uint64_t size, Segments segments, Queue* queue);
+  /// The live allocation that `address` lies in, or at the very end of.
+  std::shared_ptr<Allocation> find_allocation(Address address);
+  void remove_allocation(Address address);
+
+  /// Copies at once, whether or not this thread is recording.
+  void upload(Address to, ByteView from, Queue* queue);
+  void count_upload(std::uint64_t size);
+  /// Blocks, unless the queue is a named one and the memory is pinned.
+  void download(std::span<std::byte> to, Address from, Queue* queue);
+  void add_pinned(ByteView memory);
+  void remove_pinned(const std::byte* start);
+
+  void synchronize();
+
+  /// Notes that a holder may own buffers that it no longer points to.
+  void sweep_later(std::weak_ptr<Holder> holder);
+  /// Lets go of replaced buffers: all of them, or those that are cheap to find.
+  void sweep(bool all);
+
+  /// The graph that this thread is recording, or null.
+  std::shared_ptr<Graph> recording() {
+    return recorder_count_.load(std::memory_order_relaxed) == 0 ? nullptr : find_recording();
+  }
+  void begin_recording(const std::shared_ptr<Graph>& graph);
+  void end_recording(const Graph& graph);
+  /// Refuses `action` while this thread records.
+  void refuse_if_recording(std::string_view action);
+
+  Counters counters;
+  PersistentStore persistent;
+
+ private:
+  struct Recorder {
+    std::thread::id thread;
+    const Graph* identity;
+    std::weak_ptr<Graph> graph;
+  };
+
+  bool is_pinned(ByteView memory);
+  std::shared_ptr<Graph> find_recording();
+
+  std::unique_ptr<Backend> backend_;
+  std::mutex mutex_;
+  std::map<Address, std::weak_ptr<Allocation>> allocations_;
+  std::map<const std::byte*, const std::byte*> pinned_;
+  std::vector<std::weak_ptr<Holder>> unswept_;
+  std::size_t prune_at_ = 64;
+  std::vector<Recorder> recorders_;
+  std::atomic<std::size_t> recorder_count_{0};
+};
+
+}  // namespace cubind

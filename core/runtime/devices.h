@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+
+#include "runtime/device.h"
+
+namespace cubind {
+
+/// The GPUs, then the host device.
+std::uint32_t device_count();
+std::shared_ptr<Device> device_at(std::uint32_t index);
+
+/// "cuda", "cuda:N" or "host". Never falls back.
+std::shared_ptr<Device> open_device(std::string_view id);
+
+struct DefaultDevice {
+  std::shared_ptr<Device> device;
+  const char* warning = "";  ///< Given once in a process.
+};
+
+DefaultDevice default_device();
+
+}  // namespace cubind

@@ -1,0 +1,65 @@
+#include "runtime/graph.h"
+
+namespace cubind {
+
+std::shared_ptr<Graph> Graph::begin(Device& device) {
+  auto graph = std::make_shared<Graph>(device);
+  device.begin_recording(graph);
+  return graph;
+}
+
+std::unique_lock<std::mutex> Graph::lock_for_recording() {
+  std::unique_lock lock(mutex_);
+  if (ended_) fail(Status::InvalidArgument, "the graph's recording has already ended");
+  return lock;
+}
+
+void Graph::add(std::span<const Command> commands, std::uint64_t times) {
+  constexpr std::uint64_t kMostCommands = std::uint64_t{1} << 22;
+  const auto lock = lock_for_recording();
+  if (commands.empty()) return;
+  if (times > (kMostCommands - commands_.size()) / commands.size()) {
+    fail(Status::InvalidArgument, "a graph holds at most ", kMostCommands,
+         " steps. Record fewer, and repeat the graph");
+  }
+  for (std::uint64_t i = 0; i < times; ++i)
+    commands_.insert(commands_.end(), commands.begin(), commands.end());
+  for (const Command& command : commands) {
+    if (const auto* copy = std::get_if<Copy>(&command)) bytes_copied_ += copy->width * copy->rows * times;
+  }
+}
+
+void Graph::keep(std::shared_ptr<const void> owner) {
+  const auto lock = lock_for_recording();
+  owners_.insert(std::move(owner));
+}
+
+void Graph::after_each_launch(std::function<void()> action) {
+  const auto lock = lock_for_recording();
+  actions_.push_back(std::move(action));
+}
+
+void Graph::end() {
+  const auto lock = lock_for_recording();
+  ended_ = true;
+  device_.end_recording(*this);
+}
+
+void Graph::launch(std::uint64_t times, const Stream* stream) {
+  Queue* queue = queue_of(device_, stream);
+  if (const std::scoped_lock lock(mutex_); !ended_) {
+    fail(Status::InvalidArgument, "a graph cannot be launched until its recording has ended");
+  }
+  if (times == 0) return;
+  if (const std::shared_ptr<Graph> outer = device_.recording()) {
+    outer->keep(shared_from_this());
+    outer->add(commands_, times);
+    for (const auto& action : actions_) outer->after_each_launch(action);
+    return;
+  }
+  repeater_.run(commands_, times, queue);
+  device_.counters.bytes_copied += bytes_copied_ * times;
+  for (const auto& action : actions_) action();
+}
+
+}  // namespace cubind

@@ -1,0 +1,164 @@
+#include "runtime/holder.h"
+
+#include <algorithm>
+
+#include "base/per_thread.h"
+#include "runtime/buffer.h"
+
+namespace cubind {
+namespace {
+
+// A write reads back once it has added as much as the holder kept, and at least this: the memory that waits
+// to be freed stays in proportion, and the read-backs take constant time per write.
+constexpr std::uint64_t kLeastSweptWeight = std::uint64_t{64} << 20;
+constexpr std::uint64_t kEntryWeight = std::uint64_t{256} << 10;
+
+}  // namespace
+
+Holder::~Holder() {
+  if (held_.empty()) return;
+  // A long chain of buffers that own each other is freed by a loop, since recursion would exhaust the stack.
+  struct Freeing {
+    std::vector<Allocations> waiting;
+    bool active = false;
+  };
+  Freeing& freeing = per_thread<Freeing>();
+  freeing.waiting.push_back(std::move(held_));
+  if (std::exchange(freeing.active, true)) return;
+  while (!freeing.waiting.empty()) {
+    const Allocations next = std::move(freeing.waiting.back());
+    freeing.waiting.pop_back();
+  }
+  freeing.active = false;
+}
+
+void Holder::hold(const std::shared_ptr<Allocation>& allocation) {
+  if (allocation.get() != this && held_.try_emplace(allocation->address, allocation).second) {
+    added_weight_ += allocation->size + kEntryWeight;
+  }
+}
+
+void Holder::adopt(const Claims& claims, bool replacing) {
+  Allocations dropped;
+  const std::scoped_lock lock(mutex_);
+  // A recorded or copied write may bring more than ends up being pointed to, even into an empty holder.
+  stale_ = stale_ || (replacing && (!held_.empty() || !claims.allocations.empty()));
+  unaligned_ = unaligned_ || claims.unaligned;
+  for (const auto& allocation : claims.allocations) hold(allocation);
+  for (const auto& [slot, buffer] : claims.buffers) {
+    if (!buffer->allocation) continue;
+    hold(buffer->allocation);
+    // Many slots can point to one buffer, so only the latest few entries for its address are searched.
+    auto [first, entry] = views_.equal_range(buffer->address);
+    bool known = false;
+    for (int tries = 0; tries < 8 && entry != first && !known; ++tries)
+      known = (--entry)->second.slot == slot;
+    if (known) views_.erase(entry);
+    views_.emplace(buffer->address, View{slot, buffer->type, buffer->shape});
+    if (!known) added_weight_ += kEntryWeight;
+  }
+  if (!stale_) kept_weight_ += std::exchange(added_weight_, 0);
+  if (stale_ && !std::exchange(listed_, true)) device.sweep_later(weak_from_this());
+  if (added_weight_ >= std::max(kLeastSweptWeight, kept_weight_) && added_weight_ >= memory_size())
+    dropped = sweep();
+}
+
+Claims Holder::claims() {
+  const std::scoped_lock lock(mutex_);
+  Claims result{.unaligned = unaligned_};
+  for (const auto& entry : held_) result.allocations.push_back(entry.second);
+  for (const auto& [address, view] : views_) {
+    const auto after = held_.upper_bound(address);
+    if (after == held_.begin() || !std::prev(after)->second->reaches(address)) continue;
+    result.buffers.push_back({0, make_buffer(std::prev(after)->second, address, view.type, view.shape)});
+  }
+  return result;
+}
+
+std::shared_ptr<const Buffer> Holder::resolve(Address slot, Address address, const TypeRef& pointee) {
+  if (address == 0) return nullptr;
+  const std::shared_ptr<Allocation> allocation = device.find_allocation(address);
+  if (!allocation) return make_unowned(device, address, pointee);
+  const std::scoped_lock lock(mutex_);
+  const View* best = nullptr;
+  auto [first, entry] = views_.equal_range(address);
+  for (int tries = 0; tries < 64 && entry != first; ++tries) {
+    const View& view = (--entry)->second;
+    if (!fits_pointer(*view.type, view.shape, *pointee)) continue;
+    if (best == nullptr || view.slot == slot) best = &view;
+    if (view.slot == slot) break;
+  }
+  if (best != nullptr) return make_buffer(allocation, address, best->type, best->shape);
+  return buffer_from(allocation, address, pointee);
+}
+
+bool Holder::sweep_if(bool forced) {
+  Allocations dropped;
+  const std::scoped_lock lock(mutex_);
+  if (stale_) {
+    const auto last_owner = [](const auto& entry) { return entry.second.use_count() == 1; };
+    const bool cheap = memory_size() + held_.size() * 64 <= added_weight_ + kEntryWeight;
+    if (!forced && !(cheap && std::ranges::any_of(held_, last_owner))) return false;
+    dropped = sweep();
+  }
+  listed_ = false;
+  return true;
+}
+
+std::uint64_t Holder::memory_size() const {
+  std::uint64_t size = 0;
+  for (const AddressRange& range : pointer_memory()) size += round_up(range.size, 8);
+  return size;
+}
+
+Bytes Holder::read_back() {
+  Backend& backend = device.backend();
+  const std::vector<AddressRange> ranges = pointer_memory();
+  Bytes memory(memory_size());
+  // One replay gathers the ranges in one step: between two copies, another thread's kernel could swap two
+  // pointers, and one of them would be seen in neither place.
+  const Address gathered = ranges.size() > 1 ? backend.allocate(memory.size(), nullptr) : 0;
+  const std::unique_ptr<Backend, std::function<void(Backend*)>> freed(
+      gathered != 0 ? &backend : nullptr, [gathered](Backend* owner) { owner->free(gathered); });
+  std::vector<Command> copies;
+  std::uint64_t offset = 0;
+  for (const auto& [address, size] : ranges) {
+    if (gathered != 0) {
+      copies.emplace_back(Copy{gathered + offset, address, size});
+    } else if (size != 0) {
+      backend.download({memory.data() + offset, size}, address, nullptr);
+    }
+    offset += round_up(size, 8);
+  }
+  if (gathered != 0) {
+    const std::unique_ptr<Replay> gather = backend.prepare(copies);
+    backend.fill({gathered, 0, 1, memory.size()}, nullptr);
+    gather->run(nullptr);
+    backend.download(memory, gathered, nullptr);
+  }
+  return memory;
+}
+
+Holder::Allocations Holder::sweep() {
+  const Bytes memory = read_back();
+  Allocations kept;
+  std::multimap<Address, View> kept_views;
+  // Any word that could be a pointer counts as one, which covers unions and casts.
+  for (std::size_t offset = 0; offset + 8 <= memory.size(); offset += unaligned_ ? 1 : 8) {
+    const auto address = load<Address>(memory.data() + offset);
+    const auto after = held_.upper_bound(address);
+    const bool is_held = after != held_.begin() && std::prev(after)->second->reaches(address);
+    if (is_held) kept.insert(*std::prev(after));
+    for (auto [view, end] = views_.equal_range(address); view != end;)
+      kept_views.insert(views_.extract(view++));
+  }
+  kept.swap(held_);
+  views_ = std::move(kept_views);
+  kept_weight_ = views_.size() * kEntryWeight;
+  for (const auto& entry : held_) kept_weight_ += entry.second->size + kEntryWeight;
+  added_weight_ = 0;
+  stale_ = false;
+  return kept;
+}
+
+}  // namespace cubind

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "backend/backend.h"
+#include "types/value.h"
+
+namespace cubind {
+
+class Allocation;
+class Device;
+struct Buffer;
+
+/// Says that a pointer to `buffer` was written at `slot`.
+struct Claim {
+  Address slot = 0;  ///< 0 if there is no one place.
+  std::shared_ptr<const Buffer> buffer;
+};
+
+/// All that one write must make its holder own.
+struct Claims {
+  std::vector<Claim> buffers;
+  std::vector<std::shared_ptr<Allocation>> allocations;
+  bool unaligned = false;  ///< A pointer lies at an address that 8 does not divide.
+};
+
+struct AddressRange {
+  Address address = 0;
+  std::uint64_t size = 0;
+};
+
+/// Device memory that holds pointers, and owns what they point to: a module's globals, or an allocation.
+/// Kernels move pointers about, so only a read-back of that memory can show that a buffer is no longer
+/// needed.
+class Holder : public std::enable_shared_from_this<Holder> {
+ public:
+  explicit Holder(Device& owner) : device(owner) {}
+  Holder(const Holder&) = delete;
+  Holder& operator=(const Holder&) = delete;
+  virtual ~Holder();
+
+  /// Call it after the write is queued, so that a sweep on another thread cannot miss the new pointers.
+  /// `replacing` is false where the memory held no pointers before.
+  void adopt(const Claims& claims, bool replacing);
+
+  /// What a copy of this holder's pointers must own.
+  Claims claims();
+
+  /// The buffer that the pointer at `slot` leads to: unowned if the address lies in none, null for null.
+  std::shared_ptr<const Buffer> resolve(Address slot, Address address, const TypeRef& pointee);
+
+  /// Lets go of what nothing points to, if `forced` or if that is worth a read-back. Says whether it did.
+  bool sweep_if(bool forced);
+
+  Device& device;
+
+ protected:
+  [[nodiscard]] virtual std::vector<AddressRange> pointer_memory() const = 0;
+
+ private:
+  /// The extent and type of a view that was bound, which its address alone does not tell.
+  struct View {
+    Address slot;
+    TypeRef type;
+    Shape shape;
+  };
+  using Allocations = std::map<Address, std::shared_ptr<Allocation>>;
+
+  void hold(const std::shared_ptr<Allocation>& allocation);
+  [[nodiscard]] std::uint64_t memory_size() const;
+  Bytes read_back();
+  /// Returns what it let go of, to be freed once the lock is released.
+  Allocations sweep();
+
+  std::mutex mutex_;
+  Allocations held_;
+  std::multimap<Address, View> views_;
+  std::uint64_t added_weight_ = 0;
+  std::uint64_t kept_weight_ = 0;
+  bool unaligned_ = false;
+  bool stale_ = false;
+  bool listed_ = false;
+};
+
+}  // namespace cubind

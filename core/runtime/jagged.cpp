@@ -1,0 +1,128 @@
+#include "runtime/jagged.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "runtime/transfer.h"
+#include "runtime/views.h"
+#include "runtime/work.h"
+#include "types/builtin.h"
+#include "types/host_types.h"
+
+namespace cubind {
+namespace {
+
+constexpr std::uint64_t kMostGathered = std::uint64_t{2} << 20;
+
+}  // namespace
+
+Jagged::Jagged(Device& owner, const TypeRef& element)
+    : device(owner),
+      pointer_type_(make_pointer(element, false)),
+      upload_(owner, nullptr, Upload::Purpose::Store, pointer_type_) {
+  check_storable(*element);
+}
+
+void Jagged::append_row(const RawValue& raw) {
+  const Upload::Target row = upload_.place_row(upload_.open(raw), *pointer_type_);
+  if (row.count > std::numeric_limits<std::int32_t>::max()) {
+    throw Refusal(Status::BadValue,
+                  cat("has ", row.count, " elements, more than its length, an int, can count"));
+  }
+  if (row.gathered) gathered_.push_back(new_pointers_.size());
+  new_pointers_.push_back(row.address);
+  new_lengths_.push_back(static_cast<std::int32_t>(row.count));
+  if (upload_.gathered_size() >= kMostGathered) upload_rows();
+}
+
+void Jagged::append(std::span<const RawValue> rows) {
+  const std::scoped_lock lock(mutex_);
+  const std::size_t before = new_pointers_.size();
+  appending_ = true;
+  try {
+    try {
+      for (const RawValue& row : rows) append_row(row);
+    } catch (const Refusal& refusal) {
+      refusal.report("append: ",
+                     cat("rows[", (pointers_ ? pointers_->count() : 0) + new_pointers_.size(), "]"));
+    }
+  } catch (...) {
+    new_pointers_.resize(before);
+    new_lengths_.resize(before);
+    std::erase_if(gathered_, [&](std::size_t row) { return row >= before; });
+    end_append();
+    throw;
+  }
+  end_append();
+}
+
+void Jagged::end_append() {
+  appending_ = false;
+  upload_.end_call();
+}
+
+void Jagged::upload_rows() {
+  auto [claims, base] = upload_.commit();
+  for (const std::size_t row : gathered_) new_pointers_[row] += base;
+  gathered_.clear();
+  std::ranges::move(claims.buffers, std::back_inserter(claims_.buffers));
+  std::ranges::move(claims.allocations, std::back_inserter(claims_.allocations));
+}
+
+BufferRef Jagged::grown(const BufferRef& table, std::uint64_t capacity) const {
+  BufferRef larger =
+      new_buffer(device, table->type, Shape{static_cast<std::int64_t>(capacity)}, true, nullptr);
+  Work::immediate(device, nullptr).copy(*slice(*larger, 0, 0, table->shape[0], 1), *table);
+  larger->allocation->adopt(table->allocation->claims(), false);
+  return larger;
+}
+
+void Jagged::publish() {
+  if (appending_)
+    throw Refusal(Status::TypeMismatch, "is the jagged array itself, which cannot be its own row");
+  if (pointers_ && new_pointers_.empty()) return;
+  upload_rows();
+  const std::uint64_t before = pointers_ ? pointers_->count() : 0;
+  const std::uint64_t total = before + new_pointers_.size();
+  const Shape shape{static_cast<std::int64_t>(total)};
+  if (!pointers_) {
+    pointer_table_ = allocate_buffer(device, pointer_type_, shape, nullptr);
+    length_table_ = allocate_buffer(device, share_builtin(scalar_type(Scalar::I32)), shape, nullptr);
+  }
+  if (pointer_table_->count() < total) pointer_table_ = grown(pointer_table_, 2 * total);
+  if (length_table_->count() < total) length_table_ = grown(length_table_, 2 * total);
+  device.upload(pointer_table_->address + before * sizeof(Address), std::as_bytes(std::span(new_pointers_)),
+                nullptr);
+  device.upload(length_table_->address + before * sizeof(std::int32_t),
+                std::as_bytes(std::span(new_lengths_)), nullptr);
+  pointer_table_->allocation->adopt(claims_, false);
+  lengths_ = slice(*length_table_, 0, 0, shape[0], 1);
+  pointers_ = slice(*pointer_table_, 0, 0, shape[0], 1);
+  claims_ = {};
+  new_pointers_ = std::vector<Address>();
+  new_lengths_ = std::vector<std::int32_t>();
+}
+
+std::uint64_t Jagged::count() {
+  const std::scoped_lock lock(mutex_);
+  return (pointers_ ? pointers_->count() : 0) + new_pointers_.size();
+}
+
+BufferRef Jagged::pointers() {
+  const std::scoped_lock lock(mutex_);
+  publish();
+  return pointers_;
+}
+
+BufferRef Jagged::lengths() {
+  const std::scoped_lock lock(mutex_);
+  publish();
+  return lengths_;
+}
+
+BufferRef buffer_for_pointer(Handle handle) {
+  return kind_of(handle) == HandleKind::Jagged ? Use<Jagged>(handle)->pointers()
+                                               : Use<const Buffer>(handle).share();
+}
+
+}  // namespace cubind

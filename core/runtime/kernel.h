@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/module.h"
+
+namespace cubind {
+
+// The flags of `cubind_launch_config`.
+constexpr std::uint32_t kOver = 1;
+constexpr std::uint32_t kSharedGiven = 2;
+constexpr std::uint32_t kAllAxes = 4;
+
+/// `cubind_launch_config`, unchecked.
+struct LaunchConfig {
+  std::uint32_t size = 0;
+  std::uint32_t flags = 0;
+  std::array<std::uint64_t, 3> grid{};
+  Dim3 block{};
+  std::uint32_t shared_bytes = 0;
+  Handle stream = 0;
+};
+
+class Kernel {
+ public:
+  static constexpr HandleKind kKind = HandleKind::Kernel;
+
+  Kernel(std::shared_ptr<Module> owner, std::string_view wanted);
+
+  /// Checks a configuration against the device's and the kernel's limits. Nothing if there are no threads.
+  [[nodiscard]] std::optional<LaunchShape> shape(const LaunchConfig& config) const;
+
+  const std::shared_ptr<Module> module;
+  const std::size_t index;
+  const KernelInfo& info;
+  const std::string name;
+  Function& function;
+  /// Where each parameter lies in our own block of `block_size` bytes. The backend gets a pointer to each.
+  std::vector<std::uint64_t> offsets;
+  std::uint64_t block_size = 0;
+
+ private:
+  [[nodiscard]] Dim3 choose_block(const std::array<std::uint64_t, 3>& threads) const;
+
+  const DeviceProperties& limits_;
+};
+
+}  // namespace cubind

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "runtime/device.h"
+#include "runtime/holder.h"
+#include "types/path.h"
+
+namespace cubind {
+
+/// A global, or a part of one.
+struct Place {
+  std::string path;
+  const GlobalInfo* global = nullptr;
+  Address address = 0;
+  std::uint64_t size = 0;
+  TypeRef type;  ///< Null if unknown.
+  Bits bits;
+  bool holds_pointers = false;  ///< Or may, where the type is unknown.
+};
+
+/// Names as C takes them.
+class NameList {
+ public:
+  explicit NameList(std::vector<std::string> names);
+  NameList(const NameList&) = delete;
+  NameList& operator=(const NameList&) = delete;
+  [[nodiscard]] std::span<const char* const> names() const { return pointers_; }
+
+ private:
+  std::vector<std::string> names_;
+  std::vector<const char*> pointers_;
+};
+
+/// A Program loaded on a device, with its own globals.
+class Module final : public Holder {
+ public:
+  static constexpr HandleKind kKind = HandleKind::Module;
+
+  Module(Device& owner, std::shared_ptr<const Program> program);
+
+  std::shared_ptr<Module> share() { return std::static_pointer_cast<Module>(shared_from_this()); }
+  [[nodiscard]] const Interface& interface() const { return *image_.interface; }
+  /// Keeps the module's types alive, but not the module.
+  [[nodiscard]] std::shared_ptr<const void> types() const { return image_.interface; }
+  [[nodiscard]] const std::string& log() const { return program_->log; }
+
+  std::shared_ptr<const Place> place(std::string_view path);
+  Function& function(std::size_t kernel);
+
+ private:
+  [[nodiscard]] std::vector<AddressRange> pointer_memory() const override { return pointer_memory_; }
+  Place resolve(std::string_view path);
+
+  std::shared_ptr<const Program> program_;
+  const Image& image_;
+  std::unique_ptr<LoadedImage> loaded_;
+  std::vector<AddressRange> pointer_memory_;
+  std::mutex mutex_;
+  std::unordered_map<std::string_view, std::shared_ptr<const Place>> places_;
+
+ public:
+  const NameList kernel_names;
+  const NameList global_names;
+  const NameList type_names;
+};
+
+/// Finds a type expression among a module's types, or among the built-in ones if `module` is null.
+TypeRef find_type(const Module* module, std::string_view text);
+
+}  // namespace cubind

@@ -1,0 +1,39 @@
+#include "runtime/stream.h"
+
+namespace cubind {
+
+void Stream::synchronize() const {
+  device.refuse_if_recording("synchronise");
+  device.backend().synchronize(queue.get());
+}
+
+Event::Event(Device& device, const Stream* stream)
+    : device_(device), marker_(device.backend().create_marker()) {
+  record(stream);
+}
+
+void Event::record(const Stream* stream) {
+  device_.refuse_if_recording("record an event");
+  marker_->record(queue_of(device_, stream));
+}
+
+void Event::order_before(const Stream& stream) {
+  device_.refuse_if_recording("wait for an event");
+  marker_->order_before(queue_of(device_, &stream));
+}
+
+void Event::synchronize() {
+  device_.refuse_if_recording("synchronise");
+  marker_->synchronize();
+}
+
+double Event::seconds_since(Event& start) {
+  if (&start.device_ != &device_) {
+    fail(Status::BadValue, "one event is on ", start.device_.id(), " and the other on ", device_.id());
+  }
+  start.synchronize();
+  synchronize();
+  return marker_->seconds_since(*start.marker_);
+}
+
+}  // namespace cubind

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "runtime/device.h"
+
+namespace cubind {
+
+struct Stream {
+  static constexpr HandleKind kKind = HandleKind::Stream;
+  explicit Stream(Device& owner) : device(owner), queue(owner.backend().create_queue()) {}
+
+  void synchronize() const;
+
+  Device& device;
+  const std::unique_ptr<Queue> queue;
+};
+
+/// The backend's queue, which is null for the default stream. Refuses a stream of another device.
+inline Queue* queue_of(const Device& device, const Stream* stream) {
+  if (stream == nullptr) return nullptr;
+  if (&stream->device != &device) {
+    fail(Status::BadValue, "the stream is on ", stream->device.id(), " but the work is on ", device.id());
+  }
+  return stream->queue.get();
+}
+
+class Event {
+ public:
+  static constexpr HandleKind kKind = HandleKind::Event;
+  Event(Device& device, const Stream* stream);
+
+  void record(const Stream* stream);
+  void order_before(const Stream& stream);
+  void synchronize();
+  bool reached() { return marker_->reached(); }
+  double seconds_since(Event& start);
+
+ private:
+  Device& device_;
+  std::unique_ptr<Marker> marker_;
+};
+
+}  // namespace cubind

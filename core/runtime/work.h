@@ -1,0 +1,40 @@
+#pragma once
+
+#include "runtime/buffer.h"
+#include "runtime/graph.h"
+
+namespace cubind {
+
+/// Where one operation's steps go: to a stream, or into the graph that this thread is recording.
+class Work {
+ public:
+  Work(Device& target, const Stream* stream)
+      : device(target), graph_(target.recording()), queue_(queue_of(target, stream)) {}
+
+  /// Steps that run at once, even in a recording: those that make a new buffer.
+  static Work immediate(Device& device, const Stream* stream);
+
+  /// For steps that run at once. In a recording that is the default stream, which every replay comes after.
+  [[nodiscard]] Queue* queue() const { return graph_ ? nullptr : queue_; }
+  [[nodiscard]] Graph* graph() const { return graph_.get(); }
+
+  /// Makes a recording own something that its steps use.
+  void keep(std::shared_ptr<const void> owner) const;
+  /// Memory for the steps of this operation alone.
+  [[nodiscard]] BufferRef scratch(const Buffer& like) const;
+
+  void run(const Command& command) const;
+  void write(Address to, ByteView bytes) const;
+  /// Copies between two buffers of one shape and element size, which do not overlap.
+  void copy(const Buffer& to, const Buffer& from) const;
+  /// Follows a write of pointers into `holder`.
+  void adopt(const std::shared_ptr<Holder>& holder, std::function<Claims()> claims) const;
+
+  Device& device;
+
+ private:
+  std::shared_ptr<Graph> graph_;
+  Queue* queue_;
+};
+
+}  // namespace cubind

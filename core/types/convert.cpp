@@ -1,0 +1,328 @@
+#include "types/convert.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/bytes.h"
+#include "types/builtin.h"
+#include "types/fields.h"
+#include "types/pair_cache.h"
+
+namespace cubind {
+namespace {
+
+/// `count` conversions of one kind, evenly spaced on both sides. An array of structs is converted a field at
+/// a time, so that each decision is made once per field and the inner loops run over plain numbers.
+struct Run {
+  Value from;
+  Destination to;
+  std::byte* out = nullptr;
+  std::uint64_t count = 1;
+  std::int64_t from_step = 0;
+  std::int64_t out_step = 0;
+
+  [[nodiscard]] Run part(std::uint64_t first, std::uint64_t length) const {
+    Run result = *this;
+    result.from.data += static_cast<std::int64_t>(first) * from_step;
+    result.out += static_cast<std::int64_t>(first) * out_step;
+    result.count = length;
+    return result;
+  }
+};
+
+/// How one described struct meets another.
+struct RecordPlan {
+  bool agrees = false;
+  std::vector<std::pair<const Field*, const Field*>> fields;
+};
+
+std::shared_ptr<const RecordPlan> plan_record(const Type& from, const Type& to) {
+  auto plan = std::make_shared<RecordPlan>();
+  plan->agrees = agree(from, to);
+  std::vector<std::string_view> names;
+  for (const Field& field : from.fields) {
+    const Field* target = find_field(to, field.name);
+    // Reading a union needs no place for the members that the caller has no use for.
+    if (target == nullptr && !field.choices.empty()) continue;
+    names.push_back(field.name);
+    plan->fields.emplace_back(&field, target);
+  }
+  if (!plan->agrees) match_fields(to, names);
+  return plan;
+}
+
+std::string spell(const Destination& to) {
+  if (to.shape.empty()) return spell(*to.type);
+  const Type array = array_of(to.type, to.shape.back());
+  return spell(Destination{&array, to.shape.first(to.shape.size() - 1)});
+}
+
+[[noreturn]] void mismatch(const Run& run, std::string_view fix = "") {
+  throw Refusal(Status::TypeMismatch, cat("is ", spell(run.to), " but got ", describe(run.from), fix));
+}
+
+void copy_each(const Run& run, std::uint64_t size) {
+  for (std::uint64_t i = 0; i < run.count; ++i) {
+    const Run one = run.part(i, 1);
+    std::memcpy(one.out, one.from.data, size);
+  }
+}
+
+std::int64_t enumerator_value(const Type& type, const char* text) {
+  if (text == nullptr) fail(Status::InvalidArgument, "a string value is null");
+  std::string_view name = text;
+  if (const std::size_t scope = name.rfind("::"); scope != std::string_view::npos) {
+    const std::string_view owner = name.substr(0, scope);
+    if (owner.ends_with(type.name) || type.name.ends_with(owner)) name.remove_prefix(scope + 2);
+  }
+  const auto found = std::ranges::find(type.enumerators, name, &Enumerator::name);
+  if (found != type.enumerators.end()) return found->value;
+  std::vector<std::string> known;
+  known.reserve(type.enumerators.size());
+  for (const Enumerator& enumerator : type.enumerators) known.push_back(enumerator.name);
+  throw Refusal(Status::BadValue,
+                cat("is ", spell(type), ", which has no enumerator '", text, "'.", suggest(name, known)));
+}
+
+class Converter {
+ public:
+  explicit Converter(Resolver& resolver) : resolver_(resolver) {}
+
+  void operator()(const Run& run) {
+    const Type& from = *run.from.type;
+    const Type& to = *run.to.type;
+    const bool single = run.from.shape.empty();
+    if (single && from.kind == Kind::Value) {
+      return in_parts(run, 1, [&](Run one) {
+        one.from = unwrap(one.from, resolver_);
+        (*this)(one);
+      });
+    }
+    if (!run.to.shape.empty()) return sequence(run, run.to.shape[0], {&to, run.to.shape.subspan(1)});
+    const bool takes_pointer = to.kind == Kind::Buffer || to.kind == Kind::Value;
+    if (to.kind == Kind::Pointer || (single && from.kind == Kind::Pointer && takes_pointer)) {
+      return in_parts(run, 1, [&](const Run& one) { resolver_.pointer(one.from, to, one.out); });
+    }
+    if (is_number(to)) return number(run);
+    const bool named = run.from.is(kRecord) || (single && is_record(from));
+    if (to.kind == Kind::Array || (to.kind == Kind::Vector && !named)) {
+      return sequence(run, static_cast<std::int64_t>(to.count), {to.element});
+    }
+    if (to.kind != Kind::Vector && !is_record(to)) mismatch(run);
+    in_parts(run, kCachedElements, [&](const Run& part) { record(part); });
+  }
+
+ private:
+  /// Few enough that a pass over one field leaves them in the cache for the next.
+  static constexpr std::uint64_t kCachedElements = 512;
+
+  template <class Convert>
+  static void in_parts(const Run& run, std::uint64_t most, const Convert& convert_part) {
+    for (std::uint64_t first = 0; first < run.count; first += most) {
+      try {
+        convert_part(run.part(first, std::min(most, run.count - first)));
+      } catch (Refusal& refusal) {
+        refusal.index += first;
+        throw;
+      }
+    }
+  }
+
+  static void number(const Run& run) {
+    const Type& from = *run.from.type;
+    const Type& to = *run.to.type;
+    if (!run.from.shape.empty()) mismatch(run);
+    if (from.kind == Kind::String && to.kind == Kind::Enum) {
+      return in_parts(run, 1, [&](const Run& one) {
+        const std::int64_t value = enumerator_value(to, load<const char*>(one.from.data));
+        convert_numbers({&to, reinterpret_cast<const std::byte*>(&value)}, {&to, one.out, 0, one.to.bits}, 1);
+      });
+    }
+    if (!is_number(from)) mismatch(run);
+    convert_numbers({&from, run.from.data, run.from_step, run.from.bits},
+                    {&to, run.out, run.out_step, run.to.bits}, run.count);
+  }
+
+  void sequence(Run run, std::int64_t length, const Destination& item) {
+    std::int64_t own_length = 0;
+    if (run.from.shape.empty() && is_sequence(*run.from.type)) {
+      own_length = static_cast<std::int64_t>(run.from.type->count);
+      run.from = {run.from.type->element, run.from.data, {&own_length, 1}};
+    }
+    if (run.from.shape.empty() || run.from.is(kRecord)) {
+      mismatch(run,
+               run.from.type->kind == Kind::Buffer ? ". Only a pointer takes a buffer: read it first" : "");
+    }
+    if (run.from.shape[0] != length) {
+      Refusal refusal(Status::BadValue, cat("is ", spell(run.to), " but got ", describe(run.from)));
+      if (run.from.shape[0] < length && run.to.type->kind == Kind::Array) refusal.given = run.from.shape[0];
+      throw Refusal(refusal);
+    }
+    if (length == 0) return;
+
+    const auto item_size = static_cast<std::int64_t>(element_count(item.shape) * item.type->size);
+    const Run items{run.from[0],     item,     run.out, static_cast<std::uint64_t>(length),
+                    run.from.step(), item_size};
+    if (run.count == 1 || (run.from_step == length * items.from_step && run.out_step == length * item_size)) {
+      return along(items, run.count);
+    }
+    if (items.count >= std::min(run.count, kCachedElements)) {
+      return in_parts(run, 1, [&](const Run& one) {
+        along({one.from[0], item, one.out, items.count, items.from_step, item_size}, 1);
+      });
+    }
+    in_parts(run, kCachedElements, [&](const Run& part) {
+      for (std::int64_t i = 0; i < length; ++i) {
+        try {
+          (*this)({part.from[i], item, part.out + i * item_size, part.count, part.from_step, part.out_step});
+        } catch (Refusal& refusal) {
+          refusal.inside_element(i);
+          throw;
+        }
+      }
+    });
+  }
+
+  /// Converts the items of `sequences` sequences that follow each other with no gap.
+  void along(Run items, std::uint64_t sequences) {
+    const std::uint64_t length = items.count;
+    items.count *= sequences;
+    try {
+      (*this)(items);
+    } catch (Refusal& refusal) {
+      refusal.inside_element(refusal.index % length);
+      refusal.index /= length;
+      throw;
+    }
+  }
+
+  void member(const Run& run, const Value& from, const Field& field) {
+    try {
+      (*this)({from,
+               {field.type, {}, bits_of(field)},
+               run.out + field.offset,
+               run.count,
+               run.from_step,
+               run.out_step});
+    } catch (Refusal& refusal) {
+      refusal.inside_field(field.name);
+      throw;
+    }
+  }
+
+  void record(Run run) {
+    const Type& from = *run.from.type;
+    const Type& to = *run.to.type;
+    const Field* only = to.fields.size() == 1 ? to.fields.data() : nullptr;
+    if (run.from.is(kRecord)) return in_parts(run, 1, [&](const Run& one) { by_name(one); });
+    if (run.from.is(kTuple) && (only == nullptr || run.from.shape[0] == 1)) return by_position(run);
+    const bool member_is_list =
+        only != nullptr && (only->type->kind == Kind::Pointer || is_sequence(*only->type));
+    if (is_record(from) && run.from.shape.size() == 1 && run.from.shape[0] == 1 &&
+        (!member_is_list || names_only_member(to, from))) {
+      run.from = run.from[0];
+    }
+    if (run.from.shape.empty() && (is_record(from) || from.kind == Kind::Vector) &&
+        (only == nullptr || names_only_member(to, from) || (is_record(from) && !takes_record(*only->type)))) {
+      return by_description(run);
+    }
+    if (only == nullptr) {
+      mismatch(run, run.from.shape.empty() ? "" : ". Give its fields by name, or by position in a tuple");
+    }
+    member(run, run.from, *only);
+  }
+
+  static bool names_only_member(const Type& to, const Type& from) {
+    return from.fields.size() == 1 && find_field(to, from.fields[0].name) != nullptr;
+  }
+
+  static bool takes_record(const Type& type) { return is_record(type) || type.kind == Kind::Vector; }
+
+  void by_name(const Run& run) {
+    const Type& to = *run.to.type;
+    std::vector<std::string_view> names;
+    names.reserve(run.from.shape[0]);
+    for (std::int64_t i = 0; i < run.from.shape[0]; ++i) {
+      const char* name = load<RawValue>(run.from[i].data).name;
+      if (name == nullptr) fail(Status::InvalidArgument, "a record's field has no name");
+      names.emplace_back(name);
+    }
+    if (to.fields.size() == 1 && takes_record(*to.fields[0].type) &&
+        (names.size() != 1 || find_field(to, names[0]) == nullptr)) {
+      return member(run, run.from, to.fields[0]);
+    }
+    std::int64_t index = 0;
+    for (const Field* field : match_fields(to, names)) member(run, run.from[index++], *field);
+  }
+
+  void by_position(const Run& run) {
+    const Type& to = *run.to.type;
+    const auto fields = remembered(
+        to, to, [&] { return std::make_shared<const std::vector<const Field*>>(positional_fields(to)); });
+    if (std::cmp_not_equal(run.from.shape[0], fields->size())) {
+      refuse(Status::TypeMismatch, to, "got ", describe(run.from), " for its ",
+             counted(fields->size(), "field"));
+    }
+    std::int64_t index = 0;
+    for (const Field* field : *fields) member(run, run.from[index++], *field);
+  }
+
+  void by_description(const Run& run) {
+    const Type& from = *run.from.type;
+    const Type& to = *run.to.type;
+    const auto plan = remembered(from, to, [&] { return plan_record(from, to); });
+    for (const auto& [source, target] : plan->fields) {
+      const Value value{source->type, run.from.data + source->offset, {}, nullptr, 0, bits_of(*source)};
+      // Nothing says which member of a union is in use, so all keep their bytes.
+      if (plan->agrees && source->bit_size == 0 && !(source->choices.empty() && target->choices.empty())) {
+        copy_each({value, {}, run.out + target->offset, run.count, run.from_step, run.out_step},
+                  target->type->size);
+      } else {
+        member(run, value, *target);
+      }
+    }
+  }
+
+  Resolver& resolver_;
+};
+
+void clear_padding(const Type& type, std::byte* out, std::uint64_t size) {
+  const Type* leaf = &type;
+  while (leaf->kind == Kind::Array) leaf = leaf->element;
+  if (size != 0 && is_record(*leaf)) std::memset(out, 0, size);
+}
+
+}  // namespace
+
+bool is_plain_copy(const Value& from, const Destination& to) {
+  const auto plain = [&] { return !has_padding(*to.type) && !has_pointers(*to.type); };
+  return to.bits.size == 0 && from.bits.size == 0 && from.contiguous() &&
+         same_layout(*from.type, from.shape, *to.type, to.shape) &&
+         (to.type->kind == Kind::Scalar || remembered(*to.type, *to.type, plain));
+}
+
+void convert(const Value& from, const Destination& to, std::byte* out, Resolver& resolver) {
+  const std::uint64_t size = element_count(to.shape) * to.type->size;
+  if (size != 0 && is_plain_copy(from, to)) {
+    std::memcpy(out, from.data, size);
+    return;
+  }
+  clear_padding(*to.type, out, size);
+  Converter{resolver}({from, to, out});
+}
+
+void convert_rows(const Value& from, const Destination& to, std::uint64_t first, std::uint64_t count,
+                  std::byte* out, Resolver& resolver) {
+  const Destination row{to.type, to.shape.subspan(1)};
+  const std::uint64_t row_size = element_count(row.shape) * to.type->size;
+  clear_padding(*to.type, out, count * row_size);
+  try {
+    Converter{resolver}({from[static_cast<std::int64_t>(first)], row, out, count, from.step(),
+                         static_cast<std::int64_t>(row_size)});
+  } catch (Refusal& refusal) {
+    refusal.inside_element(first + std::exchange(refusal.index, 0));
+    throw;
+  }
+}
+
+}  // namespace cubind

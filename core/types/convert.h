@@ -1,0 +1,35 @@
+#pragma once
+
+#include "types/refusal.h"
+#include "types/value.h"
+
+namespace cubind {
+
+/// Does for a conversion all that depends on a device.
+class Resolver : public TypeSource {
+ public:
+  /// Stores at `out` a `to` made from `from`, where one of the two is a device pointer.
+  virtual void pointer(const Value& from, const Type& to, std::byte* out) = 0;
+
+ protected:
+  ~Resolver() = default;
+};
+
+/// Contiguous elements to convert into.
+struct Destination {
+  const Type* type = nullptr;
+  ShapeView shape;
+  Bits bits;
+};
+
+/// Applies the rules for values. Padding becomes zero. After a Refusal, `out` holds a part of the result.
+void convert(const Value& from, const Destination& to, std::byte* out, Resolver& resolver);
+
+/// Converts `count` indices of the first axis, which both sides have at the same length.
+void convert_rows(const Value& from, const Destination& to, std::uint64_t first, std::uint64_t count,
+                  std::byte* out, Resolver& resolver);
+
+/// Whether `convert` would only copy the bytes as they are.
+bool is_plain_copy(const Value& from, const Destination& to);
+
+}  // namespace cubind

@@ -1,0 +1,91 @@
+#include "types/fields.h"
+
+#include <algorithm>
+
+#include "types/refusal.h"
+
+namespace cubind {
+namespace {
+
+/// Whether the two lie in different members of one union.
+bool exclusive(const Field& a, const Field& b) {
+  return std::ranges::any_of(a.choices, [&](const Choice& mine) {
+    return std::ranges::any_of(b.choices, [&](const Choice& other) {
+      return mine.group == other.group && mine.member != other.member;
+    });
+  });
+}
+
+const Field* excluded_by(const Field& field, std::span<const Field* const> given) {
+  if (field.choices.empty()) return nullptr;
+  const auto found =
+      std::ranges::find_if(given, [&](const Field* other) { return exclusive(field, *other); });
+  return found == given.end() ? nullptr : *found;
+}
+
+void refuse_missing(const Type& record, std::span<const Field* const> given, const std::vector<bool>& seen) {
+  std::vector<std::string> missing;
+  bool in_union = false;
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    if (seen[i] || excluded_by(record.fields[i], given) != nullptr) continue;
+    missing.push_back(cat("'", record.fields[i].name, "'"));
+    in_union = in_union || !record.fields[i].choices.empty();
+  }
+  if (missing.empty()) return;
+  refuse(Status::TypeMismatch, record, "got no value for ", join(missing),
+         in_union ? ". Give every field, and one member of each union" : ". Give every field");
+}
+
+}  // namespace
+
+const Field* find_field(const Type& record, std::string_view name) {
+  const auto exact = std::ranges::find(record.fields, name, &Field::name);
+  if (exact != record.fields.end()) return &*exact;
+  const std::string folded = fold_name(name);
+  const Field* found = nullptr;
+  for (const Field& field : record.fields) {
+    if (fold_name(field.name) != folded) continue;
+    if (found != nullptr) return nullptr;
+    found = &field;
+  }
+  return found;
+}
+
+const Field& require_field(const Type& record, std::string_view name) {
+  if (const Field* field = find_field(record, name)) return *field;
+  std::vector<std::string> known;
+  known.reserve(record.fields.size());
+  for (const Field& field : record.fields) known.push_back(field.name);
+  throw Refusal(Status::TypeMismatch,
+                cat("is ", spell(record), ", which has no field '", name, "'.", suggest(name, known)));
+}
+
+std::vector<const Field*> match_fields(const Type& record, std::span<const std::string_view> names) {
+  std::vector<const Field*> given;
+  given.reserve(names.size());
+  std::vector<bool> seen(record.fields.size());
+  for (const std::string_view name : names) {
+    const bool in_order = given.size() < seen.size() && record.fields[given.size()].name == name;
+    const Field& field = in_order ? record.fields[given.size()] : require_field(record, name);
+    const auto index = static_cast<std::size_t>(&field - record.fields.data());
+    if (seen[index]) refuse(Status::TypeMismatch, record, "got two values for '", field.name, "'");
+    if (const Field* other = excluded_by(field, given)) {
+      refuse(Status::TypeMismatch, record, "got both '", other->name, "' and '", field.name,
+             "'. A union takes one member");
+    }
+    seen[index] = true;
+    given.push_back(&field);
+  }
+  if (given.size() != seen.size()) refuse_missing(record, given, seen);
+  return given;
+}
+
+std::vector<const Field*> positional_fields(const Type& record) {
+  std::vector<const Field*> fields;
+  for (const Field& field : record.fields) {
+    if (excluded_by(field, fields) == nullptr) fields.push_back(&field);
+  }
+  return fields;
+}
+
+}  // namespace cubind

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "types/type.h"
+
+namespace cubind {
+
+/// The field called `name`: exactly, or else the only one that is when case and underscores are ignored.
+const Field* find_field(const Type& record, std::string_view name);
+
+/// The field that `find_field` gives, or a Refusal that lists near names.
+const Field& require_field(const Type& record, std::string_view name);
+
+/// The field for each name. Refuses unknown, repeated and missing ones, and two members of one union.
+std::vector<const Field*> match_fields(const Type& record, std::span<const std::string_view> names);
+
+/// The fields that a tuple fills, in order. As in C, a union takes its first member.
+std::vector<const Field*> positional_fields(const Type& record);
+
+}  // namespace cubind

@@ -1,0 +1,84 @@
+#include "types/infer.h"
+
+#include "types/builtin.h"
+#include "types/refusal.h"
+
+namespace cubind {
+namespace {
+
+/// The axes of a value down to its first innermost item.
+struct Outline {
+  Shape shape;
+  bool ends_in_record = false;
+  bool ends_empty = false;  ///< An empty list hides any axes below it.
+};
+
+Outline outline(Value value, bool tuples_are_records, TypeSource& types) {
+  Outline result;
+  for (;;) {
+    value = unwrap(value, types);
+    if (value.is(kRecord) || (tuples_are_records && value.is(kTuple))) {
+      result.ends_in_record = true;
+      return result;
+    }
+    result.shape.insert(result.shape.end(), value.shape.begin(), value.shape.end());
+    if (value.type->kind != Kind::Value) break;
+    result.ends_empty = element_count(result.shape) == 0;
+    if (result.ends_empty) return result;
+    value = {value.type, value.data};
+  }
+  const Type* inner = value.type;
+  for (; is_sequence(*inner); inner = inner->element)
+    result.shape.push_back(static_cast<std::int64_t>(inner->count));
+  result.ends_in_record = is_record(*inner);
+  return result;
+}
+
+}  // namespace
+
+Shape infer_shape(const Value& value, const Type& element, TypeSource& types) {
+  if (value.type->kind != Kind::Value && !value.is(kTuple) && agree(*value.type, element)) {
+    return {value.shape.begin(), value.shape.end()};
+  }
+  std::size_t own_axes = 0;
+  const Type* leaf = &element;
+  for (; leaf->kind == Kind::Array; leaf = leaf->element) ++own_axes;
+  // Each pointer takes an array of its own, whose axes say nothing about the array of pointers.
+  if (leaf->kind == Kind::Pointer) {
+    return value.shape.empty() || value.is(kRecord) ? Shape{} : Shape{value.shape[0]};
+  }
+  Outline found = outline(value, is_record(*leaf), types);
+  if (found.ends_empty || found.shape == Shape{0}) return found.shape;
+  for (; !found.ends_in_record; leaf = is_sequence(*leaf) ? leaf->element : leaf->fields[0].type) {
+    if (is_sequence(*leaf) || leaf->kind == Kind::Pointer) ++own_axes;
+    if (!is_sequence(*leaf) && leaf->fields.size() != 1) break;
+  }
+  found.shape.resize(found.shape.size() - std::min(own_axes, found.shape.size()));
+  return found.shape;
+}
+
+TypeRef natural_type(const TypeRef& host) {
+  if (host->kind == Kind::Scalar && (host->swapped || host->scalar == Scalar::Char16)) {
+    return share_builtin(scalar_type(host->scalar == Scalar::Char16 ? Scalar::U16 : host->scalar));
+  }
+  if (host->kind == Kind::Value || host->kind == Kind::String) {
+    throw Refusal(Status::TypeMismatch, "has no type to convert lists, records or strings to. Name its type");
+  }
+  const auto arena = std::make_shared<TypeArena>();
+  if (host->kind == Kind::Buffer) return share(arena, &arena->add(pointer_to(&void_type(), false)));
+  if (host->kind != Kind::Array && !is_record(*host)) return host;
+
+  Type result = *host;
+  result.id = next_type_id();
+  bool changed = false;
+  const auto replace = [&](const Type*& inner) {
+    const Type* before = inner;
+    inner = arena->keep(natural_type(share(host, inner)));
+    changed = changed || inner != before;
+  };
+  if (result.element != nullptr) replace(result.element);
+  for (Field& field : result.fields) replace(field.type);
+  return changed ? share(arena, &arena->add(std::move(result))) : host;
+}
+
+}  // namespace cubind

@@ -1,0 +1,246 @@
+#include "types/numbers.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "base/bytes.h"
+#include "types/refusal.h"
+#include "types/small_float.h"
+
+namespace cubind {
+namespace {
+
+using U128 = __uint128_t;
+using From = Numbers<const std::byte>;
+using To = Numbers<std::byte>;
+
+/// Any value of any scalar type.
+struct Number {
+  bool floating = false;
+  bool negative = false;
+  U128 magnitude = 0;
+  double real = 0;
+};
+
+U128 low_bits(std::uint32_t count) { return count >= 128 ? ~U128{0} : (U128{1} << count) - 1; }
+
+std::uint32_t width(const Type& type, Bits bits) {
+  if (type.scalar == Scalar::Bool) return 1;
+  const auto whole = static_cast<std::uint32_t>(type.size * 8);
+  return bits.size != 0 ? std::min(bits.size, whole) : whole;
+}
+
+U128 load_raw(const From& from, const std::byte* data) {
+  U128 raw = 0;
+  if (from.bits.size != 0) {
+    for (std::uint32_t i = 0; i < width(*from.type, from.bits); ++i) {
+      const std::uint32_t bit = from.bits.offset + i;
+      raw |= U128{std::to_integer<unsigned>(data[bit / 8] >> (bit % 8)) & 1U} << i;
+    }
+    return raw;
+  }
+  auto* bytes = reinterpret_cast<std::byte*>(&raw);
+  std::memcpy(bytes, data, from.type->size);
+  if (from.type->swapped) std::reverse(bytes, bytes + from.type->size);
+  return raw;
+}
+
+void store_raw(const To& to, std::byte* data, U128 raw) {
+  if (to.bits.size != 0) {
+    for (std::uint32_t i = 0; i < width(*to.type, to.bits); ++i) {
+      const std::uint32_t bit = to.bits.offset + i;
+      const std::byte mask = std::byte{1} << (bit % 8);
+      data[bit / 8] = ((raw >> i) & 1U) != 0 ? data[bit / 8] | mask : data[bit / 8] & ~mask;
+    }
+    return;
+  }
+  std::memcpy(data, &raw, to.type->size);
+  if (to.type->swapped) std::reverse(data, data + to.type->size);
+}
+
+Number decode(const From& from, U128 raw) {
+  const Scalar scalar = from.type->scalar;
+  if (scalar == Scalar::F64) return {.floating = true, .real = load<double>(&raw)};
+  if (scalar == Scalar::F32) return {.floating = true, .real = load<float>(&raw)};
+  if (is_floating(scalar)) return {.floating = true, .real = widen(scalar, static_cast<std::uint32_t>(raw))};
+  if (scalar == Scalar::Bool) return {.magnitude = raw != 0 ? 1U : 0U};
+  const std::uint32_t bits = width(*from.type, from.bits);
+  const bool negative = is_signed_integer(scalar) && ((raw >> (bits - 1)) & 1U) != 0;
+  return {.negative = negative, .magnitude = negative ? -raw & low_bits(bits) : raw};
+}
+
+/// An integer as a double whose last bit records any that were dropped, so a second rounding is still right.
+double round_to_odd(U128 magnitude) {
+  int dropped = 0;
+  for (; (magnitude >> 53) != 0; ++dropped) magnitude = (magnitude >> 1) | (magnitude & 1U);
+  return std::ldexp(static_cast<double>(magnitude), dropped);
+}
+
+std::optional<U128> encode_floating(const Number& number, Scalar scalar) {
+  double real = number.real;
+  if (!number.floating) {
+    real = scalar == Scalar::F64 ? static_cast<double>(number.magnitude) : round_to_odd(number.magnitude);
+    if (number.negative) real = -real;
+  }
+  if (scalar == Scalar::F64) return std::bit_cast<std::uint64_t>(real);
+  if (scalar != Scalar::F32) return narrow(scalar, real);
+  const auto single = static_cast<float>(real);
+  if (std::isinf(single) && !std::isinf(real)) return std::nullopt;
+  return std::bit_cast<std::uint32_t>(single);
+}
+
+/// The magnitudes of the least and the greatest integer that fit.
+std::pair<U128, U128> integer_range(const To& to) {
+  const std::uint32_t bits = width(*to.type, to.bits);
+  if (!is_signed_integer(to.type->scalar)) return {0, low_bits(bits)};
+  return {low_bits(bits - 1) + 1, low_bits(bits - 1)};
+}
+
+std::optional<U128> encode(const Number& number, const To& to) {
+  if (is_floating(to.type->scalar)) return encode_floating(number, to.type->scalar);
+  const auto [least, greatest] = integer_range(to);
+  if (number.magnitude > (number.negative ? least : greatest)) return std::nullopt;
+  return number.negative ? -number.magnitude : number.magnitude;
+}
+
+std::string print(const Number& number) {
+  if (number.floating) {
+    std::array<char, 32> text{};
+    return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number.real).ptr};
+  }
+  std::string digits;
+  for (U128 rest = number.magnitude; rest != 0 || digits.empty(); rest /= 10) {
+    digits.insert(digits.begin(), static_cast<char>('0' + static_cast<int>(rest % 10)));
+  }
+  return cat(number.negative && number.magnitude != 0 ? "-" : "", digits);
+}
+
+[[noreturn]] void refuse_range(const From& from, const To& to, const Number& number, std::uint64_t index) {
+  std::string limit = "which overflows it";
+  if (!is_floating(to.type->scalar)) {
+    const auto [least, greatest] = integer_range(to);
+    limit = cat("outside its range of ", print({.negative = true, .magnitude = least}), " to ",
+                print({.magnitude = greatest}));
+  }
+  const std::string field = to.bits.size != 0 ? cat(" : ", to.bits.size) : "";
+  Refusal refusal(Status::BadValue, cat("is ", spell(*to.type), field, " but got ", print(number), " (",
+                                        spell(*from.type), "), ", limit));
+  refusal.index = index;
+  throw Refusal(refusal);
+}
+
+void check_kinds(const From& from, const To& to) {
+  const Scalar source = from.type->scalar;
+  const Scalar target = to.type->scalar;
+  if (is_floating(source) && !is_floating(target)) {
+    refuse(Status::TypeMismatch, *to.type, "got ", print(decode(from, load_raw(from, from.data))), " (",
+           spell(*from.type), "), and a float never becomes an integer. Round it first");
+  }
+  const auto is_unit = [](Scalar scalar) { return scalar == Scalar::Char16 || scalar == Scalar::U16; };
+  if ((source == Scalar::Char16 || target == Scalar::Char16) && !(is_unit(source) && is_unit(target))) {
+    refuse(Status::TypeMismatch, *to.type, "got ", spell(*from.type),
+           ". A UTF-16 char takes two bytes: use sbyte for C++ char, or byte for unsigned char");
+  }
+}
+
+void convert_any(const From& from, const To& to, std::uint64_t count) {
+  for (std::int64_t i = 0; std::cmp_less(i, count); ++i) {
+    const Number number = decode(from, load_raw(from, from.data + i * from.step));
+    const std::optional<U128> raw = encode(number, to);
+    if (!raw) refuse_range(from, to, number, i);
+    store_raw(to, to.data + i * to.step, *raw);
+  }
+}
+
+/// Converts between two types that the processor has, and says whether every value fitted.
+template <class S, class T>
+bool convert_native(const From& from, const To& to, std::uint64_t count) {
+  unsigned misfits = 0;
+  const auto loop = [&misfits, count, in = from.data, out = to.data](auto in_step, auto out_step) {
+    for (std::int64_t i = 0; i < static_cast<std::int64_t>(count); ++i) {
+      const S value = load<S>(in + i * in_step);
+      const T result = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): a number, not a letter
+      if constexpr (std::is_integral_v<T>) {
+        misfits |= !std::in_range<T>(value);
+      } else if constexpr (std::is_same_v<S, double> && std::is_same_v<T, float>) {
+        misfits |= std::isinf(result) != std::isinf(value);
+      }
+      store(out + i * out_step, result);
+    }
+  };
+  // Constant steps let the compiler vectorise the common case.
+  if (from.step == sizeof(S) && to.step == sizeof(T)) {
+    loop(std::integral_constant<std::int64_t, sizeof(S)>(),
+         std::integral_constant<std::int64_t, sizeof(T)>());
+  } else {
+    loop(from.step, to.step);
+  }
+  return misfits == 0;
+}
+
+template <class Visit>
+bool with_native_type(Scalar scalar, const Visit& visit) {
+  switch (scalar) {
+    case Scalar::I8:
+      return visit(std::int8_t{});
+    case Scalar::U8:
+      return visit(std::uint8_t{});
+    case Scalar::I16:
+      return visit(std::int16_t{});
+    case Scalar::U16:
+      return visit(std::uint16_t{});
+    case Scalar::I32:
+      return visit(std::int32_t{});
+    case Scalar::U32:
+      return visit(std::uint32_t{});
+    case Scalar::I64:
+      return visit(std::int64_t{});
+    case Scalar::U64:
+      return visit(std::uint64_t{});
+    case Scalar::F32:
+      return visit(float{});
+    case Scalar::F64:
+      return visit(double{});
+    default:
+      return false;
+  }
+}
+
+bool convert_quickly(const From& from, const To& to, std::uint64_t count) {
+  if (from.bits.size != 0 || to.bits.size != 0 || from.type->swapped || to.type->swapped) return false;
+  const bool done = with_native_type(from.type->scalar, [&]<class S>(S) {
+    return with_native_type(to.type->scalar, [&]<class T>(T) {
+      if constexpr (std::is_floating_point_v<S> && std::is_integral_v<T>) {
+        return false;
+      } else {
+        return convert_native<S, T>(from, to, count);
+      }
+    });
+  });
+  if (done || from.type->scalar != to.type->scalar || to.type->scalar == Scalar::Bool) return done;
+  for (std::int64_t i = 0; std::cmp_less(i, count); ++i) {
+    std::memcpy(to.data + i * to.step, from.data + i * from.step, to.type->size);
+  }
+  return true;
+}
+
+}  // namespace
+
+bool is_signed_integer(Scalar scalar) {
+  return scalar == Scalar::I8 || scalar == Scalar::I16 || scalar == Scalar::I32 || scalar == Scalar::I64 ||
+         scalar == Scalar::I128;
+}
+
+void convert_numbers(const From& from, const To& to, std::uint64_t count) {
+  if (count == 0 || convert_quickly(from, to, count)) return;
+  check_kinds(from, to);
+  convert_any(from, to, count);
+}
+
+}  // namespace cubind
