@@ -1,0 +1,75 @@
+"""Drive CUDA kernels with every value checked against the types that the compiler saw."""
+
+from . import _native
+from ._buffer import Address, Buffer
+from ._device import Device, Statistics, device, devices
+from ._errors import (
+    ArgumentError,
+    BadIndexError,
+    BadValueError,
+    CompileError,
+    DeviceFaultError,
+    DriverError,
+    Error,
+    FileError,
+    ImageError,
+    NotFoundError,
+    OutOfMemoryError,
+    ReleasedError,
+    TypeMismatchError,
+    UnavailableError,
+    UnsupportedError,
+)
+from ._graph import Graph
+from ._jagged import Jagged
+from ._kernel import BoundLaunch, Kernel, Parameter
+from ._launcher import Launcher
+from ._module import Module, Symbol
+from ._program import Program, compile
+from ._results import Items, Record
+from ._stream import Event, Stream
+from ._type import Field, Type
+from ._values import inout
+
+__version__: str = _native.version()
+
+__all__ = [
+    "Address",
+    "ArgumentError",
+    "BadIndexError",
+    "BadValueError",
+    "BoundLaunch",
+    "Buffer",
+    "CompileError",
+    "Device",
+    "DeviceFaultError",
+    "DriverError",
+    "Error",
+    "Event",
+    "Field",
+    "FileError",
+    "Graph",
+    "ImageError",
+    "Items",
+    "Jagged",
+    "Kernel",
+    "Launcher",
+    "Module",
+    "NotFoundError",
+    "OutOfMemoryError",
+    "Parameter",
+    "Program",
+    "Record",
+    "ReleasedError",
+    "Statistics",
+    "Stream",
+    "Symbol",
+    "Type",
+    "TypeMismatchError",
+    "UnavailableError",
+    "UnsupportedError",
+    "compile",
+    "device",
+    "devices",
+    "inout",
+]

@@ -1,0 +1,252 @@
+"""Typed arrays in device memory."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _native
+from ._dtypes import DType, TypeLike, as_type, readable_dtype
+from ._errors import ArgumentError, BadIndexError, BadValueError, TypeMismatchError
+from ._handle import Handle, Pointable, call, info, integer, make, text
+from ._memory import describe_array
+from ._native import lib
+from ._results import Shape, Snapshot, shape_at, with_wide_integers
+from ._stream import Stream, stream_handle
+from ._type import Type
+from ._values import describe
+
+if TYPE_CHECKING:
+    from ._device import Device
+
+_pack_length = struct.Struct("q").pack
+
+
+def packed_shape(shape: int | Sequence[int]) -> tuple[bytes, int]:
+    """A shape and its rank, as C takes them."""
+    if type(shape) is int and 0 <= shape < 2**63:
+        return _pack_length(shape), 1
+    lengths = shape if isinstance(shape, (tuple, list)) else (shape,)
+    return b"".join(_pack_length(integer(length, "a length", -1)) for length in lengths), len(lengths)
+
+
+class _DeviceMemory(Pointable):
+    __slots__ = ("_type", "device")
+
+    def __init__(self, handle: int, device: Device, kind: Type | None = None) -> None:
+        self._handle = handle
+        self._live = True
+        self._type = kind
+        self.device = device
+
+    @property
+    def _info(self) -> _native.BufferInfo:
+        return info(lib.cubind_buffer_get_info, self._handle, _native.BufferInfo)
+
+    @property
+    def type(self) -> Type:
+        """The type of its elements."""
+        if self._type is None:
+            self._type = Type(make(lib.cubind_buffer_type, self._handle))
+        return self._type
+
+    @property
+    def address(self) -> int:
+        """Where it starts in device memory."""
+        return int(self._info.address)
+
+
+class Address(_DeviceMemory):
+    """A pointer's value that lies in no buffer, such as a global's address. It can be given to a pointer."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return (
+            f"<cubind.Address {self.address:#x} of {self.type.name}>"
+            if self._live
+            else "<cubind.Address, released>"
+        )
+
+
+class Buffer(_DeviceMemory):
+    """A typed array in device memory. Indexing gives a view, and assigning to an index writes through one."""
+
+    __slots__ = ()
+
+    @property
+    def shape(self) -> Shape:
+        """The lengths of its axes; empty for a single element."""
+        details = self._info
+        return shape_at(details.shape, details.rank)
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return int(self._info.count)
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes that its elements take."""
+        return int(self._info.bytes)
+
+    @property
+    def dtype(self) -> DType:
+        """The dtype of one element as `read` gives it."""
+        return readable_dtype(self.type)
+
+    @property
+    def contiguous(self) -> bool:
+        """Whether it has no gaps, which a pointer needs."""
+        return bool(self._info.contiguous)
+
+    def write(self, data: object, stream: Stream | None = None) -> None:
+        """Converts host data into it, or copies a buffer of the same type and shape."""
+        value, _kept = describe(data, "write")
+        call(lib.cubind_buffer_write, self._handle, value, stream_handle(stream))
+
+    def fill(self, element: object, stream: Stream | None = None) -> None:
+        """Sets every element to one value."""
+        value, _kept = describe(element, "fill")
+        call(lib.cubind_buffer_fill, self._handle, value, stream_handle(stream))
+
+    def read(
+        self,
+        out: NDArray[Any] | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        deep: bool = False,
+        stream: Stream | None = None,
+    ) -> Any:
+        """Copies it to the host: a NumPy array, or the value itself for a single element.
+
+        `out` is an array to fill, and `dtype` one to convert to. With `deep`, pointers are replaced by the
+        data that they point to, and the result is read-only.
+        """
+        shape = self.shape
+        if out is None and dtype is None and (not shape or (deep and self.type._info.has_pointers)):
+            return snapshot(self, self.device, deep, stream).root()
+        if deep and self.type._info.has_pointers:
+            raise ArgumentError("a deep read makes its own result, so it takes no out= or dtype=")
+        if out is not None and dtype is not None:
+            raise ArgumentError("give out= or dtype=, not both")
+        result = empty_for(self.type, shape, dtype) if out is None else out
+        read_into(lib.cubind_buffer_read, self, result, stream)
+        return with_wide_integers(result, self.type) if out is None and dtype is None else result
+
+    def copy(self, stream: Stream | None = None) -> Buffer:
+        """A new contiguous buffer with the same contents."""
+        result = self.device.empty(self.shape, self.type, stream)
+        call(lib.cubind_buffer_copy, result._handle, self._handle, stream_handle(stream))
+        return result
+
+    def view(self, type: TypeLike) -> Buffer:
+        """The same bytes as another type: the explicit cast."""
+        kind = as_type(type)
+        return Buffer(make(lib.cubind_buffer_view, self._handle, kind._handle), self.device, kind)
+
+    def reshape(self, *shape: Any) -> Buffer:
+        """A view of another shape. One length may be -1."""
+        return self._view(lib.cubind_buffer_reshape, *packed_shape(shape[0] if len(shape) == 1 else shape))
+
+    @property
+    def T(self) -> Buffer:  # noqa: N802 - NumPy's name
+        """A view with the axes in reverse order."""
+        return self._view(lib.cubind_buffer_transpose)
+
+    def _view(self, function: Callable[..., int], *arguments: object) -> Buffer:
+        return Buffer(make(function, self._handle, *arguments), self.device, self._type)
+
+    def __getitem__(self, key: Any) -> Buffer:
+        if isinstance(key, str):
+            return Buffer(make(lib.cubind_buffer_field, self._handle, text(key, "a field")), self.device)
+        parts = list(key) if isinstance(key, tuple) else [key]
+        shape = self.shape
+        for position, part in enumerate(parts):
+            if part is Ellipsis:
+                parts[position : position + 1] = [slice(None)] * (len(shape) - len(parts) + 1)
+                break
+        if len(parts) > len(shape):
+            raise BadIndexError(f"{len(parts)} indices are too many for the shape {shape}")
+        view = self._view(lib.cubind_retain)
+        for axis in reversed(range(len(parts))):
+            part, length = parts[axis], shape[axis]
+            if isinstance(part, slice):
+                start, stop = (
+                    None if bound is None else integer(bound, "a slice's bound", -(2**63))
+                    for bound in (part.start, part.stop)
+                )
+                step = 1 if part.step is None else integer(part.step, "a view's step", 1)
+                taken = range(length)[start:stop:step]
+                view = view._view(lib.cubind_buffer_slice, axis, taken.start, len(taken), step)
+            else:
+                index = integer(part, "an index", -(2**63))
+                view = view._view(
+                    lib.cubind_buffer_index, axis, index + length if -length <= index < 0 else index
+                )
+        return view
+
+    def __setitem__(self, key: Any, data: object) -> None:
+        view = self[key]
+        if data is None or np.isscalar(data):
+            view.fill(data)
+        else:
+            view.write(data)
+
+    def __len__(self) -> int:
+        shape = self.shape
+        if not shape:
+            raise TypeMismatchError("a buffer of a single element has no length")
+        return shape[0]
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Buffer]:
+        return (self[index] for index in range(len(self)))
+
+    def __array__(self, *arguments: object, **options: object) -> NDArray[Any]:
+        raise TypeMismatchError("a Buffer is device memory: call read() to copy it to the host")
+
+    def __repr__(self) -> str:
+        if not self._live:
+            return "<cubind.Buffer, released>"
+        return f"<cubind.Buffer of {self.type.name}, shape {self.shape}, on {self.device.id}>"
+
+
+def _wrap_pointer(device: Device, handle: int) -> Buffer | Address:
+    owned = info(lib.cubind_buffer_get_info, handle, _native.BufferInfo).owned
+    return (Buffer if owned else Address)(handle, device)
+
+
+def snapshot(
+    source: Handle, device: Device, deep: bool, stream: Stream | None, writable: bool = False
+) -> Snapshot:
+    """A host copy of a buffer or symbol."""
+    return Snapshot(source, deep, stream_handle(stream), partial(_wrap_pointer, device), writable)
+
+
+def empty_for(kind: Type, shape: Shape, dtype: DTypeLike | None) -> NDArray[Any]:
+    """An array for elements of a type. A plain `dtype` replaces the numbers inside its arrays and vectors."""
+    own = readable_dtype(kind)
+    if dtype is None:
+        return np.empty(shape, own)
+    wanted = np.dtype(dtype)
+    return np.empty(
+        shape + (own.shape if wanted.kind != "c" and not wanted.shape and not wanted.names else ()), wanted
+    )
+
+
+def read_into(function: Callable[..., int], source: Handle, out: NDArray[Any], stream: Stream | None) -> None:
+    """Converts a buffer or symbol into an array."""
+    if not isinstance(out, np.ndarray):
+        raise TypeMismatchError(f"out must be a NumPy array, not {type(out).__name__}")
+    if not out.flags.writeable:
+        raise BadValueError("out is read-only")
+    destination, _kept = describe_array(out)
+    call(function, source._handle, destination, stream_handle(stream))

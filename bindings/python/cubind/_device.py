@@ -1,0 +1,250 @@
+"""Devices, and everything that is made on one."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import itertools
+import math
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._buffer import Buffer, packed_shape
+from ._dtypes import TypeLike, as_type
+from ._errors import ArgumentError, TypeMismatchError, error_for
+from ._graph import Graph
+from ._handle import Handle, Pointable, call, info, integer, make, text
+from ._jagged import Jagged
+from ._memory import borrowed_bytes
+from ._module import Module
+from ._native import lib
+from ._program import CompileOptions, Program, SourceLike, describe_source, path_text
+from ._stream import Event, Stream, stream_handle
+from ._values import describe
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Statistics(NamedTuple):
+    """cubind's use of a device by the whole process. All but the first two only grow."""
+
+    bytes_in_use: int
+    allocations_in_use: int
+    allocations: int
+    uploads: int
+    bytes_uploaded: int
+    bytes_downloaded: int
+    bytes_copied: int
+
+
+def _with_own_type(data: object) -> object:
+    """Lists and Python numbers get the dtype that NumPy would give them."""
+    if isinstance(data, (list, tuple, range)):
+        with contextlib.suppress(ValueError, TypeError):
+            return np.asarray(data)
+    return data
+
+
+class Device(Handle):
+    """A GPU, or the CPU standing in for one. `cubind.device()` opens it."""
+
+    __slots__ = ("architecture", "id", "multiprocessors", "name", "total_memory")
+
+    def __init__(self, handle: int) -> None:
+        super().__init__(handle)
+        details = info(lib.cubind_device_get_info, handle, _native.DeviceInfo)
+        self.id: str = details.id.decode()
+        """Such as "cuda:0" or "host"."""
+        self.name: str = details.name.decode()
+        self.architecture: int = details.architecture
+        """90 for sm_90; 0 for the host device."""
+        self.total_memory: int = details.total_memory
+        self.multiprocessors: int = details.multiprocessors
+
+    def compile(self, source: SourceLike, **options: Unpack[CompileOptions]) -> Module:
+        """Compiles and loads CUDA C++: a str is source text, and a Path is a file."""
+        described, _kept = describe_source(source, options)
+        return Module(make(lib.cubind_module_compile, self._handle, described), self)
+
+    def load(
+        self,
+        image: Program | str | os.PathLike[str] | bytes | bytearray | memoryview,
+        source: SourceLike | None = None,
+        **options: Unpack[CompileOptions],
+    ) -> Module:
+        """Loads a Program, or a cubin, PTX or fatbin from a path or bytes.
+
+        `source`, with the options that the image was built with, supplies its types.
+        """
+        if source is None and options:
+            raise ArgumentError(f"{min(options)}= says how to compile source=, which was not given")
+        if isinstance(image, Program):
+            if source is not None:
+                raise ArgumentError("a Program has its own types, so it takes no source=")
+            return Module(make(lib.cubind_module_load_program, self._handle, image._handle), self)
+        described, _kept = (None, None) if source is None else describe_source(source, options)
+        if isinstance(image, (bytes, bytearray, memoryview)):
+            data = bytes(image)
+            return Module(make(lib.cubind_module_load, self._handle, data, len(data), described), self)
+        return Module(
+            make(lib.cubind_module_load_file, self._handle, path_text(image, "an image's path"), described),
+            self,
+        )
+
+    def empty(self, shape: int | Sequence[int], type: TypeLike, stream: Stream | None = None) -> Buffer:
+        """A buffer with undefined contents. A type is a Type, a dtype or a built-in C++ name."""
+        return self._allocate(lib.cubind_buffer_empty, shape, type, stream)
+
+    def zeros(self, shape: int | Sequence[int], type: TypeLike, stream: Stream | None = None) -> Buffer:
+        """A buffer of zero bytes."""
+        return self._allocate(lib.cubind_buffer_zeros, shape, type, stream)
+
+    def _allocate(
+        self, function: Callable[..., int], shape: int | Sequence[int], like: TypeLike, stream: Stream | None
+    ) -> Buffer:
+        kind = as_type(like)
+        lengths, rank = packed_shape(shape)
+        return Buffer(
+            make(function, self._handle, kind._handle, lengths, rank, stream_handle(stream)), self, kind
+        )
+
+    def array(self, data: object, type: TypeLike | None = None, stream: Stream | None = None) -> Buffer:
+        """A buffer that holds host data, converted to `type` if that is given.
+
+        Host data given for pointer members is uploaded too, and owned by the buffer.
+        """
+        kind = None if type is None else as_type(type)
+        if isinstance(data, Pointable) and (kind is None or not kind._info.has_pointers):
+            raise TypeMismatchError("the data is on a device already. Use it as it is, or take its copy()")
+        if kind is None:
+            data = _with_own_type(data)
+        value, _kept = describe(data, "new buffer")
+        handle = make(
+            lib.cubind_buffer_upload, self._handle, value, kind._handle if kind else 0, stream_handle(stream)
+        )
+        return Buffer(handle, self, kind)
+
+    def jagged(self, rows: Iterable[object], type: TypeLike | None = None) -> Jagged:
+        """A `T**` of rows of any length, taken one at a time. Without `type`, the first row's is used."""
+        if not isinstance(rows, Iterable):
+            raise TypeMismatchError(f"rows must be iterable, and a {rows.__class__.__name__} is not")
+        if type is None:
+            rest = iter(rows)
+            first = list(itertools.islice(rest, 1))
+            if not first:
+                raise ArgumentError("a jagged array with no rows needs a type")
+            type = first[0].type if isinstance(first[0], Buffer) else np.asarray(first[0]).dtype
+            rows = itertools.chain(first, rest)
+        kind = as_type(type)
+        result = Jagged(make(lib.cubind_jagged_create, self._handle, kind._handle), self)
+        result._extend(rows)
+        return result
+
+    def pinned(self, shape: int | Sequence[int], type: TypeLike) -> NDArray[Any]:
+        """A NumPy array in page-locked memory, to and from which copies are fastest and do not block.
+
+        After writing it to a buffer, leave it unchanged until the stream has got that far.
+        """
+        dtype = as_type(type).dtype
+        lengths = [
+            integer(length, "a length") for length in (shape if isinstance(shape, Sequence) else (shape,))
+        ]
+        size = integer(math.prod(lengths) * dtype.itemsize, "the size")
+        handle, data = ctypes.c_uint64(), ctypes.c_void_p()
+        call(lib.cubind_pinned_allocate, self._handle, size, ctypes.byref(handle), ctypes.byref(data))
+        return np.ndarray(
+            lengths, dtype, borrowed_bytes(Handle(handle.value), data.value or 0, size, writable=True)
+        )
+
+    def persistent(self, name: str, factory: Callable[[], object]) -> Any:
+        """The Buffer or Jagged stored under a name, until `forget`. The first call gets it from `factory`.
+
+        The factory may also return host data, which is uploaded. If it raises, nothing is stored.
+        """
+        key = text(name, "a persistent name")
+        if found := make(lib.cubind_device_claim, self._handle, key):
+            is_jagged = lib.cubind_jagged_count(found, ctypes.byref(ctypes.c_uint64())) == _native.OK
+            return Jagged(found, self) if is_jagged else Buffer(found, self)
+        stored = 0
+        try:
+            made = factory()
+            if made is None:
+                raise TypeMismatchError(
+                    f"the factory for {name!r} returned None, not a buffer, jagged array or host data"
+                )
+            data = made if isinstance(made, Pointable) else self.array(made)
+            stored = data._handle
+        finally:
+            # A second try would find the claim ended, so this call is not retried.
+            if status := lib.cubind_device_store(self._handle, key, stored):
+                raise error_for(status)
+        return data
+
+    def forget(self, name: str) -> None:
+        """Drops a persistent name. Its memory is freed once nothing else holds it."""
+        call(lib.cubind_device_forget, self._handle, text(name, "a persistent name"))
+
+    @contextlib.contextmanager
+    def record(self) -> Iterator[Graph]:
+        """In a `with` block, records this thread's launches, writes, fills and copies, and runs none."""
+        graph = Graph(make(lib.cubind_graph_begin, self._handle))
+        try:
+            yield graph
+        except BaseException:
+            graph.release()
+            raise
+        call(lib.cubind_graph_end, graph._handle)
+
+    def stream(self) -> Stream:
+        """A new stream."""
+        return Stream(make(lib.cubind_stream_create, self._handle))
+
+    def event(self, stream: Stream | None = None) -> Event:
+        """A new event that marks the work queued so far."""
+        return Event(make(lib.cubind_event_create, self._handle, stream_handle(stream)))
+
+    def synchronize(self) -> None:
+        """Waits for all work on the device."""
+        call(lib.cubind_device_synchronize, self._handle)
+
+    def statistics(self) -> Statistics:
+        """Memory in use, and how much was allocated and copied."""
+        details = info(lib.cubind_device_get_statistics, self._handle, _native.Statistics)
+        return Statistics(*(getattr(details, name) for name in Statistics._fields))
+
+    def __repr__(self) -> str:
+        return f"<cubind.Device {self.id}: {self.name}>"
+
+
+_opened: dict[str, Device] = {}
+
+
+def _only(handle: int) -> Device:
+    opened = Device(handle)
+    return _opened.setdefault(opened.id, opened)
+
+
+def device(id: str | None = None) -> Device:
+    """Opens "cuda", "cuda:N" or "host". The default is CUBIND_DEVICE, else the first GPU, else the host."""
+    if id is not None:
+        return _only(make(lib.cubind_device_open, text(id, "a device's id")))
+    handle, warning = ctypes.c_uint64(), ctypes.c_char_p()
+    call(lib.cubind_device_default, ctypes.byref(handle), ctypes.byref(warning))
+    result = _only(handle.value)
+    if warning.value:
+        warnings.warn(f"cubind {warning.value.decode()}", RuntimeWarning, stacklevel=2)
+    return result
+
+
+def devices() -> list[Device]:
+    """The GPUs, then the host device."""
+    count = ctypes.c_uint32()
+    call(lib.cubind_device_count, ctypes.byref(count))
+    return [_only(make(lib.cubind_device_at, index)) for index in range(count.value)]

@@ -1,0 +1,204 @@
+"""Between NumPy's dtypes and the library's types."""
+
+from __future__ import annotations
+
+import importlib
+from functools import cache, lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _native
+from ._errors import TypeMismatchError
+from ._handle import Handle, make, text
+from ._native import lib
+from ._type import Field, Type
+
+TypeLike: TypeAlias = Type | DTypeLike
+DType: TypeAlias = np.dtype[Any]
+
+_SCALARS = {
+    "bool": _native.BOOL,
+    "int8": _native.I8,
+    "uint8": _native.U8,
+    "int16": _native.I16,
+    "uint16": _native.U16,
+    "int32": _native.I32,
+    "uint32": _native.U32,
+    "int64": _native.I64,
+    "uint64": _native.U64,
+    "float16": _native.F16,
+    "float32": _native.F32,
+    "float64": _native.F64,
+}
+_SMALL_FLOATS = {"bfloat16": _native.BF16, "float8_e4m3fn": _native.F8_E4M3, "float8_e5m2": _native.F8_E5M2}
+_COMPLEX = {"complex64": "complex<float>", "complex128": "complex<double>"}
+_NAMES = {code: name for name, code in (_SCALARS | _SMALL_FLOATS).items()}
+
+
+class _Origin(Handle):
+    """In a dtype's metadata: the device type that NumPy cannot express, and that the dtype stands for."""
+
+    def __init__(self, origin: Type, plain: DType) -> None:
+        super().__init__(make(lib.cubind_retain, origin._handle))
+        self.plain = plain
+
+    def __reduce__(self) -> Any:
+        # An array that holds one can still be pickled, and arrives as plain data.
+        return type(None), ()
+
+
+@lru_cache(maxsize=256)
+def builtin_type(name: str) -> Type:
+    """A built-in C++ type, or a pointer to or array of one."""
+    return Type(make(lib.cubind_type_find, 0, text(name, "a type's name")))
+
+
+def as_type(like: TypeLike) -> Type:
+    """A str is a C++ name first, so "float" has 32 bits, and else a dtype's name."""
+    if isinstance(like, Type):
+        return like
+    if isinstance(like, str) and like not in _SCALARS and like not in _COMPLEX:
+        return builtin_type(like)
+    try:
+        if like is not None:
+            return type_of(np.dtype(like))
+    except (TypeError, ValueError) as error:
+        if isinstance(error, TypeMismatchError):
+            raise
+    raise TypeMismatchError(f"{like!r} is no type. Give a Type, a dtype or a C++ name such as 'float4'")
+
+
+# By identity, since equal dtypes can differ in their metadata. Each entry keeps its dtype, and so its id.
+_known: dict[int, tuple[Type, DType, object]] = {}
+
+
+def type_of(dtype: DType) -> Type:
+    """The host type with a dtype's layout."""
+    entry = _known.get(id(dtype))
+    if entry is None or entry[2] is not dtype.names:
+        if len(_known) >= 1024:
+            _known.clear()
+        entry = _known[id(dtype)] = (_describe(dtype), dtype, dtype.names)
+    return entry[0]
+
+
+def _describe(dtype: DType) -> Type:
+    origin = dtype.metadata.get("cubind") if dtype.metadata else None
+    if isinstance(origin, _Origin) and origin.plain == dtype:
+        return Type(make(lib.cubind_retain, origin._handle))
+    if dtype.subdtype is not None:
+        result = type_of(dtype.subdtype[0])
+        for length in reversed(dtype.subdtype[1]):
+            result = _array_type(result, length)
+        return result
+    if dtype.names is not None and dtype.fields is not None:
+        fields = dtype.fields
+        return _struct_type(
+            tuple((name, type_of(fields[name][0]), fields[name][1]) for name in dtype.names), dtype.itemsize
+        )
+    if dtype.name in _COMPLEX:
+        if dtype.isnative:
+            return builtin_type(_COMPLEX[dtype.name])
+        return _array_type(type_of(np.dtype(f"{dtype.byteorder}f{dtype.itemsize // 2}")), 2)
+    code = _SCALARS.get(dtype.name) or _SMALL_FLOATS.get(dtype.name)
+    if code is not None:
+        return Type(code if dtype.isnative else make(lib.cubind_type_swapped, code))
+    if dtype.type in (np.bytes_, np.void):
+        return _array_type(builtin_type("char" if dtype.kind == "S" else "unsigned char"), dtype.itemsize)
+    raise TypeMismatchError(f"the dtype {dtype} has no counterpart on the device. Convert it with astype()")
+
+
+@lru_cache(maxsize=1024)
+def _array_type(element: Type, length: int) -> Type:
+    return Type(make(lib.cubind_type_array, element._handle, length))
+
+
+@lru_cache(maxsize=1024)
+def _struct_type(fields: tuple[tuple[str, Type, int], ...], size: int) -> Type:
+    rows: list[Any] = [(text(name, "a field's name"), kind._handle, offset) for name, kind, offset in fields]
+    described = (_native.Field * len(rows))(*rows)
+    return Type(make(lib.cubind_type_struct, described, len(fields), size))
+
+
+def _standing_for(origin: Type, plain: DType) -> DType:
+    return np.dtype(plain, metadata={"cubind": _Origin(origin, plain)})
+
+
+@cache
+def _scalar_dtype(code: int) -> DType | None:
+    name = _NAMES.get(code)
+    if name is None or name in _SCALARS:
+        return None if name is None else np.dtype(name)
+    try:
+        scalar: type[np.generic] = getattr(importlib.import_module("ml_dtypes"), name)
+    except ImportError:
+        return None
+    return np.dtype(scalar)
+
+
+def _record_dtype(fields: list[tuple[str, DType, int]], size: int) -> DType:
+    names, formats, offsets = ([field[column] for field in fields] for column in range(3))
+    layout: Any = {"names": names, "formats": formats, "offsets": offsets, "itemsize": size}
+    result: DType = np.dtype(layout)
+    return result
+
+
+def _bit_storage(fields: tuple[Field, ...]) -> list[tuple[str, DType, int]]:
+    """The bytes that bit-fields lie in. NumPy would take them for padding, and drop them in a copy."""
+    used = {
+        offset
+        for field in fields
+        if field.bit_count
+        for offset in range(field.offset, field.offset + (field.bit_offset + field.bit_count + 7) // 8)
+    }
+    return [(f"_bits{offset}", np.dtype(np.uint8), offset) for offset in sorted(used)]
+
+
+def exact_dtype(kind: Type) -> DType:
+    """See `Type.dtype`."""
+    for name, spelling in _COMPLEX.items():
+        if kind.name == spelling:
+            return np.dtype(name)
+    if kind.kind in ("array", "vector"):
+        element = kind.element.dtype
+        return np.dtype((element.base, (kind.length, *element.shape)))
+    if kind.kind in ("struct", "union"):
+        whole = [(field.name, field.type.dtype, field.offset) for field in kind.fields if not field.bit_count]
+        plain = _record_dtype(whole + _bit_storage(kind.fields), kind.size)
+        return (
+            _standing_for(kind, plain)
+            if any(field.bit_count or field.in_union for field in kind.fields)
+            else plain
+        )
+    if kind.kind == "pointer":
+        return _standing_for(kind, np.dtype(np.uint64))
+    if kind.kind not in ("scalar", "enum"):
+        raise TypeMismatchError(f"{kind.name} has no known layout, and so no dtype")
+    scalar = _scalar_dtype(kind._info.scalar)
+    if scalar is not None and kind.kind == "scalar":
+        return scalar
+    return _standing_for(kind, np.dtype(f"V{kind.size}") if scalar is None else scalar)
+
+
+@lru_cache(maxsize=1024)
+def readable_dtype(kind: Type) -> DType:
+    """The dtype that a read gives: the exact one, but with numbers where that has raw bytes."""
+    if kind.kind in ("scalar", "enum"):
+        scalar = _scalar_dtype(kind._info.scalar)
+        if scalar is not None:
+            return scalar
+        return np.dtype(np.float32) if kind._info.scalar in _SMALL_FLOATS.values() else kind.dtype
+    if kind.kind in ("array", "vector") and kind.dtype.kind != "c":
+        element = readable_dtype(kind.element)
+        return np.dtype((element.base, (kind.length, *element.shape)))
+    if kind.kind != "struct" or any(field.in_union for field in kind.fields):
+        return kind.dtype
+    fields = [(field.name, readable_dtype(field.type), field.offset) for field in kind.fields]
+    if any(
+        field.bit_count or field.type.size != dtype.itemsize
+        for field, (_, dtype, _) in zip(kind.fields, fields, strict=True)
+    ):
+        return np.dtype([(name, dtype) for name, dtype, _ in fields], align=True)
+    return _record_dtype(fields, kind.size)

@@ -1,0 +1,108 @@
+"""Calls into the library, and the ownership of what they return."""
+
+import gc
+import operator
+from collections.abc import Callable
+from ctypes import Structure, byref, c_uint64, sizeof
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+from ._errors import ArgumentError, TypeMismatchError, error_for
+from ._native import OUT_OF_MEMORY, lib
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_Info = TypeVar("_Info", bound=Structure)
+
+
+def call(function: Callable[..., int], *arguments: object) -> None:
+    """Calls a C function, and raises if it fails."""
+    status = function(*arguments)
+    if status == OUT_OF_MEMORY:
+        # Unreachable cycles may hold buffers, and a failed call has changed nothing.
+        gc.collect()
+        status = function(*arguments)
+    if status:
+        raise error_for(status)
+
+
+def make(function: Callable[..., int], *arguments: object) -> int:
+    """Calls a C function whose last argument receives a handle or a count."""
+    result = c_uint64()
+    call(function, *arguments, byref(result))
+    return result.value
+
+
+def info(function: Callable[..., int], handle: int, kind: type[_Info]) -> _Info:
+    """Calls a C function that fills an info struct."""
+    result = kind(sizeof(kind))
+    call(function, handle, byref(result))
+    return result
+
+
+def text(value: object, what: str) -> bytes:
+    """A str as C takes it."""
+    if not isinstance(value, str):
+        raise TypeMismatchError(f"{what} must be a str, not {type(value).__name__}")
+    if "\0" in value:
+        raise ArgumentError(f"{what} holds a NUL character")
+    try:
+        return value.encode(errors="surrogateescape")
+    except UnicodeEncodeError as error:
+        raise ArgumentError(f"{what} is not valid text: {error}") from None
+
+
+def integer(value: Any, what: str, low: int = 0, high: int = 2**63 - 1) -> int:
+    """An integer within bounds. ctypes would wrap one that is too large."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeMismatchError(f"{what} must be an integer, not {type(value).__name__}") from None
+    if not low <= number <= high:
+        raise ArgumentError(f"{what} is {number}, outside the range of {low} to {high}")
+    return number
+
+
+class Handle:
+    """Owns one handle of the library."""
+
+    __slots__ = ("__weakref__", "_handle", "_live")
+    # Module globals may be gone by the time the last finalizers run.
+    _release = lib.cubind_release
+
+    def __init__(self, handle: int) -> None:
+        # A released handle stays, for the library to refuse. Zero would pass as a null pointer.
+        self._handle = handle
+        self._live = True
+
+    def __del__(self) -> None:
+        if getattr(self, "_live", False):
+            self._live = False
+            self._release(self._handle)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeMismatchError(
+            f"a {type(self).__name__} belongs to this process, and cannot be copied or pickled"
+        )
+
+
+class Resource(Handle):
+    """An object that can be released before it is collected."""
+
+    __slots__ = ()
+
+    def release(self) -> None:
+        """Lets go of it now. Whatever else needs it keeps it alive. A second call does nothing."""
+        Handle.__del__(self)
+
+    def __enter__(self) -> "Self":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
+
+
+class Pointable(Resource):
+    """Device memory, which a pointer takes."""
+
+    __slots__ = ()

@@ -1,0 +1,73 @@
+"""Arrays of rows of any length."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from ._buffer import Buffer, snapshot
+from ._handle import Pointable, call, make
+from ._native import lib
+from ._stream import Stream
+from ._values import describe
+
+if TYPE_CHECKING:
+    from ._device import Device
+
+
+class Jagged(Pointable):
+    """A `T**` in device memory. A pointer that is given it sees the rows that it has at that moment."""
+
+    __slots__ = ("device",)
+
+    def __init__(self, handle: int, device: Device) -> None:
+        super().__init__(handle)
+        self.device = device
+
+    def append(self, row: object) -> None:
+        """Adds host data, a buffer or None as the last row."""
+        value, _kept = describe(row, "append")
+        call(lib.cubind_jagged_append, self._handle, value, 1)
+
+    def _extend(self, rows: Iterable[object]) -> None:
+        if not isinstance(rows, (list, tuple)):
+            # An iterator may reuse one array for every row, so each is taken before the next is asked for.
+            for row in rows:
+                self.append(row)
+            return
+        batch = 1024
+        for first in range(0, len(rows), batch):
+            part = rows[first : first + batch]
+            described = [describe(row, "a row") for row in part]
+            call(
+                lib.cubind_jagged_append, self._handle, b"".join([value for value, _ in described]), len(part)
+            )
+
+    @property
+    def lengths(self) -> Buffer:
+        """The rows' lengths, as a buffer of `int`."""
+        return Buffer(make(lib.cubind_jagged_lengths, self._handle), self.device)
+
+    def read(self, stream: Stream | None = None) -> list[Any]:
+        """Copies all rows to the host, as a list of arrays."""
+        return list(snapshot(self, self.device, True, stream, writable=True).root())
+
+    def __getitem__(self, index: int) -> Buffer | None:
+        """One row, as a view; None for a null one."""
+        row: Buffer | None = Buffer(make(lib.cubind_jagged_pointers, self._handle), self.device)[
+            (index,)
+        ].read()
+        return row
+
+    def __iter__(self) -> Iterator[Buffer | None]:
+        return iter(snapshot(self, self.device, False, None).root())
+
+    def __len__(self) -> int:
+        return make(lib.cubind_jagged_count, self._handle)
+
+    def __repr__(self) -> str:
+        return (
+            f"<cubind.Jagged of {len(self)} rows, on {self.device.id}>"
+            if self._live
+            else "<cubind.Jagged, released>"
+        )

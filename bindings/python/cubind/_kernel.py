@@ -1,0 +1,212 @@
+"""Kernels and their launches."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from ctypes import byref, c_uint64, sizeof
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from . import _native
+from ._errors import ArgumentError, TypeMismatchError, error_for
+from ._handle import Resource, call, info, integer, make
+from ._launcher import Launcher, Recipe
+from ._native import lib
+from ._stream import Stream, stream_handle
+from ._type import Members, Type
+from ._values import Values
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+Extent: TypeAlias = int | Sequence[int]
+_MOST_LAUNCHERS = 256
+# A function with no declared argument types skips their conversion.
+_run_bound = lib["cubind_launch_run"]
+
+
+class Parameter(NamedTuple):
+    """A kernel's parameter. In a module without types it has only a size."""
+
+    name: str
+    type: Type | None
+    size: int
+
+
+def _describe(
+    kernel: str, arguments: tuple[object, ...], named: dict[str, object]
+) -> tuple[bytes, int, object]:
+    kept = Values()
+    described = [
+        kept.describe(value, f"{kernel}(): argument {index}") for index, value in enumerate(arguments, 1)
+    ]
+    described += [
+        kept.describe(value, f"{kernel}(): argument '{name}'", name) for name, value in named.items()
+    ]
+    return b"".join(described), len(described), kept
+
+
+def _axes(extent: Any, what: str, high: int) -> tuple[int, ...]:
+    lengths = tuple(extent) if isinstance(extent, (tuple, list)) else (extent,)
+    if not 1 <= len(lengths) <= 3:
+        raise ArgumentError(f"{what} has {len(lengths)} axes, and must have 1 to 3")
+    return tuple(integer(length, what, 0, high) for length in lengths) + (1,) * (3 - len(lengths))
+
+
+class BoundLaunch(Resource):
+    """A launch whose arguments were checked once. It keeps them alive."""
+
+    __slots__ = ("_argument", "_kernel")
+
+    def __init__(self, handle: int, kernel: str) -> None:
+        super().__init__(handle)
+        self._argument = c_uint64(handle)
+        self._kernel = kernel
+
+    def __call__(self, /, **overrides: object) -> None:
+        """Launches. Arguments given by name replace the bound ones for this call."""
+        if overrides:
+            described, count, _kept = _describe(self._kernel, (), overrides)
+            call(lib.cubind_launch_run_with, self._handle, described, count)
+        elif status := _run_bound(self._argument):
+            raise error_for(status)
+
+    def repeat(self, times: int) -> None:
+        """Launches many times over, as a CUDA graph where that is faster."""
+        call(lib.cubind_launch_repeat, self._handle, integer(times, "times"))
+
+
+class _Configured:
+    """A kernel with a configuration. It does not refer to the Kernel, whose cache refers to it."""
+
+    __slots__ = ("_config", "_name", "_owner", "_stream")
+
+    def __init__(
+        self, owner: Resource, name: str, config: _native.LaunchConfig, stream: Stream | None
+    ) -> None:
+        self._owner = owner
+        self._name = name
+        self._config = byref(config)
+        self._stream = stream
+
+    def launch(self, /, *arguments: object, **named: object) -> None:
+        described, count, _kept = _describe(self._name, arguments, named)
+        call(lib.cubind_kernel_launch, self._owner._handle, self._config, described, count)
+
+    def bind(self, /, *arguments: object, **named: object) -> BoundLaunch:
+        described, count, _kept = _describe(self._name, arguments, named)
+        return BoundLaunch(
+            make(lib.cubind_kernel_bind, self._owner._handle, self._config, described, count), self._name
+        )
+
+
+class Kernel:
+    """A `__global__` function. Launch it as `kernel[grid, block](...)` or `kernel.over(n)(...)`."""
+
+    __slots__ = (
+        "__weakref__",
+        "_launchers",
+        "_owner",
+        "_recipe",
+        "max_shared_bytes",
+        "max_threads",
+        "name",
+        "parameters",
+    )
+
+    def __init__(self, handle: int) -> None:
+        self._owner = Resource(handle)
+        details = info(lib.cubind_kernel_get_info, handle, _native.KernelInfo)
+        self.name: str = details.name.decode()
+        self.max_threads: int = details.max_threads
+        """In a block."""
+        self.max_shared_bytes: int = details.max_shared_bytes
+        self.parameters = Members(self._parameter(index) for index in range(details.parameter_count))
+        """In order, and by name."""
+        self._recipe = Recipe(handle, [(parameter.name, parameter.type) for parameter in self.parameters])
+        self._launchers: dict[object, Launcher] = {}
+
+    def _parameter(self, index: int) -> Parameter:
+        member = _native.MemberInfo(sizeof(_native.MemberInfo))
+        kind = make(lib.cubind_kernel_parameter, self._owner._handle, index, byref(member))
+        return Parameter(member.name.decode(), Type(kind) if kind else None, member.bytes)
+
+    def __getitem__(self, key: tuple[Any, ...]) -> Launcher:
+        """`[grid, block]`, `[grid, block, shared_bytes]` or `[grid, block, shared_bytes, stream]`."""
+        try:
+            return self._launchers[key]
+        except (KeyError, TypeError):
+            pass
+        if not isinstance(key, tuple) or not 2 <= len(key) <= 4:
+            raise TypeMismatchError(
+                f"launch {self.name}() as kernel[grid, block] or kernel[grid, block, shared_bytes, stream]"
+            )
+        grid, block, shared_bytes, stream = key + (None,) * (4 - len(key))
+        return self._configure(
+            key, 0, _axes(grid, "the grid", 2**63), _axes(block, "the block", 2**32 - 1), shared_bytes, stream
+        )
+
+    def over(
+        self,
+        *threads: Extent,
+        block: Extent | None = None,
+        shared_bytes: int | None = None,
+        stream: Stream | None = None,
+    ) -> Launcher:
+        """Covers at least this many threads along x, y and z, so the kernel must check its bounds."""
+        key = ("over", threads, block, shared_bytes, stream)
+        try:
+            return self._launchers[key]
+        except (KeyError, TypeError):
+            pass
+        extent = _axes(threads[0] if len(threads) == 1 else threads, "the number of threads", 2**63)
+        chosen = (0, 0, 0) if block is None else _axes(block, "the block", 2**32 - 1)
+        return self._configure(key, _native.LAUNCH_OVER, extent, chosen, shared_bytes, stream)
+
+    def _configure(
+        self,
+        key: object,
+        flags: int,
+        grid: tuple[int, ...],
+        block: tuple[int, ...],
+        shared_bytes: int | None,
+        stream: Stream | None,
+    ) -> Launcher:
+        flags |= _native.LAUNCH_ALL_AXES | (0 if shared_bytes is None else _native.LAUNCH_SHARED)
+        shared = 0 if shared_bytes is None else integer(shared_bytes, "shared_bytes", 0, 2**32 - 1)
+        config = _native.LaunchConfig(
+            sizeof(_native.LaunchConfig), flags, grid, block, shared, stream_handle(stream)
+        )
+        configured = _Configured(self._owner, self.name, config, stream)
+        launcher = self._recipe.launcher(config, configured.launch)
+        launcher.bind = configured.bind
+        if len(self._launchers) >= _MOST_LAUNCHERS:
+            self._launchers.clear()
+        # A list cannot be a key.
+        with contextlib.suppress(TypeError):
+            self._launchers[key] = launcher
+        result: Launcher = launcher
+        return result
+
+    def __call__(self, *arguments: object, **named: object) -> None:
+        raise TypeMismatchError(
+            f"{self.name}() needs a grid: launch it as kernel[grid, block](...) or kernel.over(n)(...)"
+        )
+
+    def release(self) -> None:
+        """Lets go of it now. Its bound launches keep it alive. A second call does nothing."""
+        self._launchers.clear()
+        self._owner.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
+
+    def __repr__(self) -> str:
+        listed = (
+            f"{size} bytes" if kind is None else f"{kind.name} {name}".strip()
+            for name, kind, size in self.parameters
+        )
+        return f"<cubind.Kernel {self.name.partition('(')[0]}({', '.join(listed)})>"

@@ -1,0 +1,158 @@
+"""Loaded modules and their globals."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _native
+from ._buffer import empty_for, read_into, snapshot
+from ._errors import NotFoundError, TypeMismatchError
+from ._handle import Resource, call, info, make, text
+from ._kernel import Kernel
+from ._native import lib
+from ._stream import Stream, stream_handle
+from ._type import Type
+from ._values import Values, describe
+
+if TYPE_CHECKING:
+    from ._device import Device
+
+_write_symbol = lib.cubind_symbol_write
+
+
+class Symbol(Resource):
+    """A global, or a part of one, resolved once."""
+
+    __slots__ = ("_subject", "device", "path", "size", "space", "type")
+
+    def __init__(self, handle: int, device: Device) -> None:
+        super().__init__(handle)
+        details = info(lib.cubind_symbol_get_info, handle, _native.SymbolInfo)
+        kind = make(lib.cubind_symbol_type, handle)
+        self.device = device
+        self.path: str = details.path.decode()
+        self.size: int = details.bytes
+        """In bytes."""
+        self.space: str = ("device", "constant", "managed")[details.space]
+        self.type = Type(kind) if kind else None
+        """None in a module without types."""
+        self._subject = f"'{self.path}'"
+
+    def write(self, value: object, stream: Stream | None = None) -> None:
+        """Converts a value into it. A pointer takes a buffer, None, or host data, which is uploaded."""
+        described, _kept = describe(value, self._subject)
+        call(_write_symbol, self._handle, described, 0 if stream is None else stream_handle(stream))
+
+    def read(
+        self, dtype: DTypeLike | None = None, *, deep: bool = False, stream: Stream | None = None
+    ) -> Any:
+        """Its value, read-only. A pointer gives a Buffer, an Address or None; with `deep`, the data itself.
+
+        `dtype` converts the value; in a module without types, it says what the bytes are.
+        """
+        if dtype is None:
+            return snapshot(self, self.device, deep, stream).root()
+        if self.type is not None:
+            result = empty_for(self.type, (), dtype)
+        else:
+            # One struct of that many elements is not taken for data that a pointer should lead to.
+            count = max(self.size // max(np.dtype(dtype).itemsize, 1), 1)
+            result = np.empty((), [("value", dtype, (count,) if count > 1 else ())])
+        read_into(lib.cubind_symbol_read, self, result, stream)
+        result.flags.writeable = False
+        return (result if self.type is not None else result["value"])[()]
+
+    def __repr__(self) -> str:
+        return f"<cubind.Symbol {self.path}: {f'{self.size} bytes' if self.type is None else self.type.name}>"
+
+
+def _names(address: int | None, count: int) -> tuple[str, ...]:
+    return (
+        tuple(ctypes.string_at(name).decode() for name in (ctypes.c_uint64 * count).from_address(address))
+        if address
+        else ()
+    )
+
+
+class Module(Resource):
+    """Compiled code on a device, with its own globals. `module[path]` reads or writes one."""
+
+    __slots__ = ("_symbols", "device", "globals", "kernels", "log", "typed", "types")
+
+    def __init__(self, handle: int, device: Device) -> None:
+        super().__init__(handle)
+        details = info(lib.cubind_module_get_info, handle, _native.ModuleInfo)
+        self._symbols: dict[str, Symbol] = {}
+        self.device = device
+        self.typed = bool(details.typed)
+        """False for a prebuilt image with no source, whose values must state their own widths."""
+        self.log: str = details.log.decode(errors="replace")
+        """The compiler's warnings."""
+        self.kernels = _names(details.kernels, details.kernel_count)
+        self.globals = _names(details.globals, details.global_count)
+        self.types = _names(details.types, details.type_count)
+
+    def kernel(self, name: str) -> Kernel:
+        """Finds "step", "sim::step" or "scale<float>"; an overloaded one as "add(float*, int)"."""
+        return Kernel(make(lib.cubind_module_kernel, self._handle, text(name, "a kernel's name")))
+
+    def symbol(self, path: str) -> Symbol:
+        """Resolves "count", "sim::table[3]", "grid[1][2].w" or "coeffs[0:3]"."""
+        return Symbol(
+            make(lib.cubind_module_symbol, self._handle, text(path, "a symbol's path")), self.device
+        )
+
+    def type(self, name: str) -> Type:
+        """Finds a type that a kernel or global reaches, or that `types=` named; also "T*" and "T[4]"."""
+        return Type(make(lib.cubind_type_find, self._handle, text(name, "a type's name")))
+
+    def update(self, values: Mapping[str, object], stream: Stream | None = None) -> None:
+        """Writes several paths: all of them or none."""
+        if not isinstance(values, Mapping):
+            raise TypeMismatchError(
+                f"update takes a mapping of paths to values, not a {type(values).__name__}"
+            )
+        kept = Values()
+        described = [kept.describe(value, f"'{path}'", path) for path, value in values.items()]
+        call(
+            lib.cubind_module_update, self._handle, b"".join(described), len(described), stream_handle(stream)
+        )
+
+    def release(self) -> None:
+        """Lets go of it now. Its kernels and symbols keep it alive. A second call does nothing."""
+        self._symbols.clear()
+        super().release()
+
+    def _resolved(self, path: str) -> Symbol:
+        symbol = self._symbols.get(path) if isinstance(path, str) else None
+        if symbol is None:
+            if len(self._symbols) >= 1024:
+                self._symbols.clear()
+            symbol = self._symbols[path] = self.symbol(path)
+        return symbol
+
+    def __getitem__(self, path: str) -> Any:
+        return self._resolved(path).read()
+
+    def __setitem__(self, path: str, value: object) -> None:
+        self._resolved(path).write(value)
+
+    def __contains__(self, path: str) -> bool:
+        try:
+            self._resolved(path)
+        except NotFoundError:
+            return False
+        return True
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.globals)
+
+    def __repr__(self) -> str:
+        return (
+            f"<cubind.Module on {self.device.id}: kernels {list(self.kernels)}, globals {list(self.globals)}>"
+        )

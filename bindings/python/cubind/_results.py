@@ -1,0 +1,262 @@
+"""What reads give: read-only Python views of a snapshot of device memory."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import enum
+import math
+import operator
+import weakref
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NoReturn, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._dtypes import readable_dtype
+from ._errors import BadIndexError, TypeMismatchError
+from ._handle import Handle, call, make
+from ._memory import VALUE, borrowed_bytes, describe_array
+from ._native import lib
+from ._type import Field, Type
+from ._values import Described
+
+Shape = tuple[int, ...]
+_SIGNED = (_native.I8, _native.I16, _native.I32, _native.I64, _native.I128)
+_DEEPEST_REPR = 5
+
+
+def shape_at(address: int | None, rank: int) -> Shape:
+    """The lengths that the library keeps at an address."""
+    return tuple((ctypes.c_int64 * rank).from_address(address)) if address and rank else ()
+
+
+def with_wide_integers(array: NDArray[Any], kind: Type) -> NDArray[Any]:
+    """The array, with Python ints in place of 128-bit integers, for which NumPy has no dtype."""
+    while kind.kind == "array":
+        kind = kind.element
+    if kind._info.scalar not in (_native.I128, _native.U128):
+        return array
+    signed = kind._info.scalar in _SIGNED
+    numbers = [int.from_bytes(item.tobytes(), "little", signed=signed) for item in array.flat]
+    return np.array(numbers, object).reshape(array.shape)
+
+
+@lru_cache(maxsize=256)
+def _enum_class(kind: Type) -> Any:
+    create: Any = enum.IntEnum
+    return create(kind.name, kind.enumerators)
+
+
+def _integer(kind: Type, value: int) -> int:
+    if kind.kind == "enum":
+        # A combination of flags has no name, and Python reserves some names.
+        with contextlib.suppress(ValueError, TypeError):
+            member: int = _enum_class(kind)(value)
+            return member
+    return bool(value) if kind._info.scalar == _native.BOOL else value
+
+
+class Snapshot(Handle):
+    """Decodes on demand, so that neither a long chain nor a cycle needs recursion."""
+
+    __slots__ = ("_nodes", "_types", "_wrap_pointer", "_writable")
+
+    def __init__(
+        self,
+        source: Handle,
+        deep: bool,
+        stream: int,
+        wrap_pointer: Callable[[int], object],
+        writable: bool = False,
+    ) -> None:
+        super().__init__(make(lib.cubind_snapshot_take, source._handle, bool(deep), stream))
+        self._wrap_pointer = wrap_pointer
+        self._writable = writable
+        self._types: dict[int, Type] = {}
+        # Weak, since the results keep the snapshot alive.
+        self._nodes: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary()
+
+    def root(self) -> Any:
+        """The value that was read."""
+        value = _native.Value()
+        call(lib.cubind_snapshot_root, self._handle, ctypes.byref(value))
+        return self._described(value)
+
+    def _described(self, value: _native.Value) -> Any:
+        kind = self._types.get(value.type)
+        if kind is None:
+            kind = self._types[value.type] = Type(make(lib.cubind_retain, value.type))
+        return self.decode(kind, value.data or 0, shape_at(value.shape, value.rank))
+
+    def decode(self, kind: Type, address: int, shape: Shape = ()) -> Any:
+        """The Python value of the elements at an address in the snapshot."""
+        if not shape and kind.kind == "pointer":
+            return self._follow(address)
+        if not shape and kind.kind in ("scalar", "enum"):
+            if kind._info.scalar <= _native.U128:
+                return self.integer(kind, address, 0, 8 * kind.size)
+            return self._array(kind, address, ())[()]
+        # Equal pointers give the same object.
+        key = (kind, address, shape)
+        node = self._nodes.get(key)
+        if node is None:
+            if not shape and kind.kind in ("struct", "union"):
+                node = Record(self, kind, address)
+            elif not kind._info.has_pointers:
+                node = self._array(kind, address, shape)
+                if not node.ndim:
+                    return node[()]
+            elif shape:
+                node = Items(self, kind, address, shape)
+            else:
+                node = Items(self, kind.element, address, (kind.length,))
+            self._nodes[key] = node
+        return node
+
+    def integer(self, kind: Type, address: int, first_bit: int, bits: int) -> int:
+        """An integer, bool or enum of any number of bits."""
+        value = (
+            int.from_bytes(ctypes.string_at(address, (first_bit + bits + 7) // 8), "little") >> first_bit
+            & (1 << bits) - 1
+        )
+        if kind._info.scalar in _SIGNED and value >> bits - 1:
+            value -= 1 << bits
+        return _integer(kind, value)
+
+    def _follow(self, address: int) -> Any:
+        value = _native.Value()
+        call(lib.cubind_snapshot_follow, self._handle, address, ctypes.byref(value))
+        if value.type != _native.BUFFER:
+            return self._described(value)
+        handle = ctypes.c_uint64.from_address(value.data).value
+        return self._wrap_pointer(make(lib.cubind_retain, handle)) if handle else None
+
+    def _array(self, kind: Type, address: int, shape: Shape) -> NDArray[Any]:
+        dtype = readable_dtype(kind)
+        array: NDArray[Any]
+        if dtype == kind.dtype:
+            memory = borrowed_bytes(self, address, math.prod(shape) * kind.size, writable=self._writable)
+            array = np.ndarray(shape, dtype, memory)
+        else:
+            array = np.empty(shape, dtype)
+            lengths = (ctypes.c_int64 * len(shape))(*shape)
+            source = VALUE.pack(kind._handle, address, ctypes.addressof(lengths), 0, 0, len(shape), 0)
+            destination, _kept = describe_array(array)
+            call(lib.cubind_snapshot_read, self._handle, source, destination)
+        array = with_wide_integers(array, kind)
+        array.flags.writeable = self._writable
+        return array
+
+
+def _equal(a: object, b: object) -> bool:
+    if isinstance(a, np.ndarray):
+        return a is b or bool(np.array_equal(a, np.asarray(b)))
+    return a is b or bool(a == b)
+
+
+def _show(value: object, depth: int) -> str:
+    if isinstance(value, Record):
+        fields = (f"{name}={_show(item, depth + 1)}" for name, item in value.items())
+        return f"{value._type.name}({', '.join(fields) if depth < _DEEPEST_REPR else '...'})"
+    if isinstance(value, Items):
+        shown = [_show(item, depth + 1) for item in value[: 6 if depth < 2 else 0]]
+        return f"[{', '.join(shown + ['...'] * (len(shown) < len(value)))}]"
+    return repr(value)
+
+
+class _View:
+    __slots__ = ("__weakref__", "_address", "_snapshot", "_type")
+
+    def __init__(self, snapshot: Snapshot, kind: Type, address: int) -> None:
+        self._snapshot = snapshot
+        self._type = kind
+        self._address = address
+
+    def __setitem__(self, key: object, value: object) -> NoReturn:
+        raise TypeMismatchError(
+            "this is a copy that was read from the device, so assigning into it would change nothing there. "
+            "Write by path, as in mod['params.dt'] = x or buffer['field'] = x"
+        )
+
+    def __repr__(self) -> str:
+        return _show(self, 0)
+
+
+class Record(_View, Described, Mapping[str, Any]):
+    """A struct or union that was read from the device: a read-only mapping of its fields."""
+
+    __slots__ = ()
+
+    def _stored(self) -> tuple[int, int] | None:
+        return None if self._type._info.has_pointers else (self._type._handle, self._address)
+
+    def _value(self, field: Field) -> Any:
+        address = self._address + field.offset
+        if field.bit_count:
+            return self._snapshot.integer(field.type, address, field.bit_offset, field.bit_count)
+        return self._snapshot.decode(field.type, address)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._value(self._type.fields[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return (field.name for field in self._type.fields)
+
+    def __len__(self) -> int:
+        return len(self._type.fields)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Mapping):
+            return NotImplemented
+        return self.keys() == other.keys() and all(_equal(value, other[name]) for name, value in self.items())
+
+    def __reduce__(self) -> Any:
+        return dict, (), None, None, iter(self.items())
+
+    __hash__ = None  # type: ignore[assignment]
+
+
+class Items(_View, Sequence[Any]):
+    """An array that was read from the device and whose elements hold pointers: a read-only sequence."""
+
+    __slots__ = ("_shape",)
+
+    def __init__(self, snapshot: Snapshot, kind: Type, address: int, shape: Shape) -> None:
+        super().__init__(snapshot, kind, address)
+        self._shape = shape
+
+    @overload
+    def __getitem__(self, index: int) -> Any: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Any]: ...
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return [self[position] for position in range(len(self))[index]]
+        if isinstance(index, str):
+            raise TypeMismatchError(
+                f"this is an array of {len(self)} {self._type.name}: index it before naming {index!r}"
+            )
+        if not -len(self) <= index < len(self):
+            raise BadIndexError(f"index {index} is out of range for a length of {len(self)}")
+        rest = self._shape[1:]
+        step = math.prod(rest) * self._type.size
+        return self._snapshot.decode(
+            self._type, self._address + operator.index(index) % len(self) * step, rest
+        )
+
+    def __len__(self) -> int:
+        return self._shape[0]
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Sequence):
+            return NotImplemented
+        return len(self) == len(other) and all(map(_equal, self, other))
+
+    def __reduce__(self) -> Any:
+        return list, (), None, iter(self)
+
+    __hash__ = None  # type: ignore[assignment]

@@ -1,0 +1,246 @@
+"""Describes Python values to the library, which does all the checking and converting."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import dataclasses
+import enum
+import numbers
+import struct
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._dtypes import builtin_type
+from ._errors import BadValueError, TypeMismatchError
+from ._handle import Pointable, text
+from ._memory import BYTES_DATA, VALUE, data_address, describe_array
+from ._native import VALUE_NO_WIDTH, VALUE_RECORD, VALUE_TUPLE
+
+_pack_value = VALUE.pack
+_pack_i64 = struct.Struct("q").pack
+_pack_u64 = struct.Struct("Q").pack
+_pack_f64 = struct.Struct("d").pack
+_CTYPES = (ctypes.Structure, ctypes.Union, ctypes.Array, ctypes._SimpleCData)
+_WIDE_INTEGERS = ((_native.U64, 8, False), (_native.I128, 16, True), (_native.U128, 16, False))
+_LONG_LIST = 16
+
+
+class inout:  # noqa: N801 - it reads as a function
+    """Marks an array as an argument that the kernel writes to: it is uploaded, and then copied back."""
+
+    __slots__ = ("array",)
+
+    def __init__(self, array: Any) -> None:
+        try:
+            self.array: NDArray[Any] = (
+                array if isinstance(array, np.ndarray) else np.asarray(memoryview(array))
+            )
+        except TypeError:
+            raise TypeMismatchError(
+                f"inout needs an array to copy back into, not a {type(array).__name__}"
+            ) from None
+        if not self.array.flags.writeable:
+            raise BadValueError("inout needs a writable array")
+
+
+class Described:
+    """A value that knows its own bytes and their type."""
+
+    __slots__ = ()
+
+    def _stored(self) -> tuple[int, int] | None:
+        """The type's handle and the data's address, unless the value must be described part by part."""
+        raise NotImplementedError
+
+
+class Values:
+    """Makes cubind_values, and keeps alive all that they point to."""
+
+    __slots__ = ("_kept", "_seen", "_unfilled")
+
+    def __init__(self) -> None:
+        self._kept: list[object] = []
+        self._seen: dict[int, tuple[int, ...]] = {}
+        self._unfilled: list[tuple[NDArray[Any], Iterable[object], Iterable[object] | None]] = []
+
+    def describe(self, value: object, subject: str, name: str | None = None) -> bytes:
+        """One cubind_value. `subject` names it in an error."""
+        try:
+            result = self._one(value, 0 if name is None else self._text(name))
+            # Containers wait in a list, so that a long chain or a cycle needs no recursion.
+            while self._unfilled:
+                self._fill(*self._unfilled.pop())
+        except (TypeMismatchError, BadValueError) as error:
+            raise type(error)(f"{subject}: {error}") from None
+        return result
+
+    def _data(self, data: bytes) -> int:
+        self._kept.append(data)
+        return id(data) + BYTES_DATA
+
+    def _text(self, value: object) -> int:
+        return self._data(text(value, "a name"))
+
+    def _scalar(self, kind: int, data: bytes, name: int, flags: int = 0) -> bytes:
+        self._kept.append(data)
+        return _pack_value(kind, id(data) + BYTES_DATA, 0, 0, name, 0, flags)
+
+    def _one(self, value: Any, name: int) -> bytes:
+        kind = type(value)
+        if kind is float:
+            return self._scalar(_native.F64, _pack_f64(value), name, VALUE_NO_WIDTH)
+        if kind is int:
+            return self._integer(value, name)
+        if kind is np.ndarray:
+            return self._array(value, name)
+        if isinstance(value, Pointable):
+            self._kept.append(value)
+            return self._scalar(_native.BUFFER, _pack_u64(value._handle), name)
+        if value is None:
+            return self._scalar(_native.BUFFER, bytes(8), name)
+        if kind is bool:
+            return self._scalar(_native.BOOL, bytes([value]), name)
+        if seen := self._seen.get(id(value)):
+            return _pack_value(*seen[:4], name, *seen[5:])
+        result = self._other(value, name)
+        # Python shares equal tuples on its own, so their identity means nothing.
+        if not isinstance(value, tuple):
+            self._kept.append(value)
+            self._seen[id(value)] = VALUE.unpack(result)
+        return result
+
+    def _integer(self, value: int, name: int) -> bytes:
+        if -(2**63) <= value < 2**63:
+            return self._scalar(_native.I64, _pack_i64(value), name, VALUE_NO_WIDTH)
+        for kind, size, signed in _WIDE_INTEGERS:
+            with contextlib.suppress(OverflowError):
+                return self._scalar(kind, value.to_bytes(size, "little", signed=signed), name, VALUE_NO_WIDTH)
+        raise BadValueError(
+            f"an integer of {value.bit_length()} bits fits no integer type. For a float, pass float(x)"
+        )
+
+    def _array(self, array: NDArray[Any], name: int, flags: int = 0) -> bytes:
+        if array.dtype.hasobject or array.dtype.kind in "UT":
+            if array.ndim:
+                return self._container(list(array), None, name, 0)
+            names = array.dtype.names
+            return self._one({field: array[field][()] for field in names} if names else array.item(), name)
+        result, kind = describe_array(array, name, flags)
+        self._kept += (array, kind)
+        return result
+
+    def _container(
+        self, items: Collection[object], names: Iterable[object] | None, name: int, flags: int
+    ) -> bytes:
+        # The values, and then their count, which is the shape.
+        table = np.empty(len(items) * VALUE.size // 8 + 1, np.int64)
+        table[-1] = len(items)
+        self._kept.append(table)
+        self._unfilled.append((table, items, names))
+        address = data_address(table)
+        return _pack_value(_native.VALUE, address, address + len(items) * VALUE.size, 0, name, 1, flags)
+
+    def _fill(self, table: NDArray[Any], items: Iterable[object], names: Iterable[object] | None) -> None:
+        if names is None:
+            parts = [self._one(item, 0) for item in items]
+        else:
+            parts = [self._one(item, self._text(name)) for name, item in zip(names, items, strict=True)]
+        table.data.cast("B")[:-8] = b"".join(parts)
+
+    def _record(self, value: object, names: Sequence[str], name: int) -> bytes:
+        return self._container([getattr(value, field) for field in names], names, name, VALUE_RECORD)
+
+    def _sequence(self, items: Sequence[object], name: int, flags: int) -> bytes:
+        if len(items) >= _LONG_LIST:
+            kinds = set(map(type, items))
+            if kinds in ({float}, {int}):
+                with contextlib.suppress(OverflowError):
+                    array = np.array(items, np.float64 if float in kinds else np.int64)
+                    return self._array(array, name, flags | VALUE_NO_WIDTH)
+        return self._container(items, None, name, flags)
+
+    def _ctypes(self, value: Any, name: int) -> bytes:
+        try:
+            return self._array(np.ndarray((), np.dtype(type(value)), value), name)
+        except (TypeError, ValueError, NotImplementedError):
+            # NumPy has no dtype for a bit-field.
+            if isinstance(value, ctypes.Array):
+                return self._container(list(value), None, name, 0)
+            if not isinstance(value, ctypes.Structure):
+                raise TypeMismatchError(f"a {type(value).__name__} cannot be sent to the device") from None
+        bases = reversed(type(value).__mro__)
+        return self._record(
+            value, [field[0] for base in bases for field in vars(base).get("_fields_", ())], name
+        )
+
+    def _other(self, value: Any, name: int) -> bytes:
+        if isinstance(value, Described) and (stored := value._stored()):
+            return _pack_value(*stored, 0, 0, name, 0, 0)
+        if isinstance(value, (dict, Mapping)):
+            return self._container(list(value.values()), list(value), name, VALUE_RECORD)
+        if isinstance(value, tuple):
+            fields = getattr(value, "_fields", None)
+            return self._record(value, fields, name) if fields else self._sequence(value, name, VALUE_TUPLE)
+        if isinstance(value, list):
+            return self._sequence(value, name, 0)
+        if isinstance(value, inout):
+            result, kind = describe_array(value.array, name, _native.VALUE_INOUT)
+            self._kept.append(kind)
+            return result
+        if isinstance(value, enum.Enum) and not isinstance(value, int):
+            return self._one(value.name, name)
+        if isinstance(value, str):
+            return self._scalar(_native.STRING, _pack_u64(self._text(value)), name)
+        if isinstance(value, np.generic):
+            return self._array(np.asarray(value), name)
+        if isinstance(value, numbers.Real):
+            return self._one(int(value) if isinstance(value, numbers.Integral) else float(value), name)
+        if isinstance(value, complex):
+            data = _pack_f64(value.real) + _pack_f64(value.imag)
+            self._kept.append(kind := builtin_type("complex<double>"))
+            return self._scalar(kind._handle, data, name, VALUE_NO_WIDTH)
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            return self._record(value, [field.name for field in dataclasses.fields(value)], name)
+        if isinstance(value, _CTYPES):
+            return self._ctypes(value, name)
+        array = _as_host_array(value)
+        if array is not None:
+            return self._array(array, name)
+        if isinstance(value, Sequence):
+            return self._sequence(list(value), name, 0)
+        raise TypeMismatchError(
+            f"a {type(value).__name__} cannot be sent to the device. "
+            "Give a number, array, buffer, list, tuple, dict or dataclass"
+        )
+
+
+def _as_host_array(value: Any) -> NDArray[Any] | None:
+    if hasattr(value, "__cuda_array_interface__"):
+        raise TypeMismatchError(
+            f"a {type(value).__module__.partition('.')[0]} array is another library's device memory, "
+            "which cubind does not take. Bring it to the host and upload that"
+        )
+    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+        raise TypeMismatchError("a masked array's hidden values would be sent too. Pass array.filled(value)")
+    if not isinstance(value, type) and (hasattr(value, "__array__") or hasattr(value, "__array_interface__")):
+        return np.asarray(value)
+    try:
+        return np.asarray(memoryview(value))
+    except (TypeError, ValueError):
+        return None
+
+
+def describe(value: object, subject: str) -> tuple[bytes, object]:
+    """One cubind_value, and what the caller keeps alive, with `value`, until the call has returned."""
+    if type(value) is np.ndarray:
+        try:
+            return describe_array(value)
+        except TypeMismatchError:
+            pass
+    values = Values()
+    return values.describe(value, subject), values
