@@ -8,3 +8,6 @@ target_link_libraries(cubind PRIVATE cubind_runtime)
 target_link_options(cubind PRIVATE -static-libstdc++ -static-libgcc LINKER:--no-undefined LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(cubind PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# A linker with a sysroot, such as conda's, looks for the library's dependencies only inside that.
+cmake_path(GET CUBIND_libdwarf_LIBRARY PARENT_PATH dependency_folder)
+target_link_options(cubind INTERFACE LINKER:-rpath-link,${dependency_folder})
