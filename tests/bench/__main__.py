@@ -1,11 +1,11 @@
-"""Measures cubind beside bare C and its peers. Fails on an error or a wrong result, but not on a missed target."""
+"""Measures cubind beside bare C and its peers. An error fails the run, but a missed target does not."""
 
 import argparse
 import json
 import os
 import sys
 from dataclasses import asdict
-from datetime import UTC, datetime
+from datetime import date
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -56,7 +56,7 @@ def main() -> int:
     document = {
         "device": device.name,
         "cores": os.cpu_count(),
-        "date": datetime.now(UTC).date().isoformat(),
+        "date": date.today().isoformat(),
         "versions": versions,
         "quick": quick,
         "rows": [],
@@ -81,10 +81,9 @@ def main() -> int:
         if options.json:
             options.json.write_text(json.dumps(document, indent=1))
 
-    print(
-        f"\n{outcomes.count(True)} targets met, {outcomes.count(False)} missed, {outcomes.count(None)} without data; "
-        f"{failures} contenders failed; {perf_counter() - start:.0f} s"
-    )
+    met, missed, unknown = map(outcomes.count, (True, False, None))
+    print(f"\nTargets: {met} met, {missed} missed, {unknown} without data. Failures: {failures}.")
+    print(f"The run took {perf_counter() - start:.0f} s.")
     return 1 if failures else 0
 
 

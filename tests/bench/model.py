@@ -39,5 +39,5 @@ class Row:
     contenders: list[Contender]
     targets: list[Target]
     rounds: int = 15
-    budget: float = 4
+    budget: float = 2
     """Seconds after which three rounds are enough."""

@@ -15,8 +15,6 @@ _ROOT = Path(__file__).parents[2]
 def measure(device_id: str) -> dict[str, list[Result]]:
     """The results for each of ROWS."""
     script = _ROOT / "scripts/dotnet.sh"
-    if not script.exists():
-        return {row: [Result("C#", absent="has no build here")] for row in ROWS}
     environment = {**os.environ, "CUBIND_DEVICE": device_id}
     child = subprocess.run(
         [script, "bench"], cwd=_ROOT, env=environment, stdout=subprocess.PIPE, text=True, check=False

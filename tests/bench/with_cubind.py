@@ -37,7 +37,7 @@ class _Stepper:
         self.step = self.module.kernel("step")[1, THREADS]
         self.arrays = [work.device.array(np.full(THREADS, value, np.float32)) for value in START_VALUES]
 
-    def bind(self) -> cubind.Launch:
+    def bind(self) -> cubind.BoundLaunch:
         return self.step.bind(*self.arrays, THREADS, DT, GAIN, OFFSET, SEED)
 
     def rounds(self, run: Callable[[], object], growth: int = PLAIN_STEP) -> Rounds:
@@ -122,7 +122,9 @@ def update(work: Workload) -> Rounds:
 
 def upload(work: Workload) -> Rounds:
     x = work.device.zeros(work.count, np.int32)
-    yield from transfer_rounds(work, lambda: x.write(work.words), work.device.synchronize, x.read)
+    yield from transfer_rounds(
+        work, lambda: x.write(work.words), work.device.synchronize, lambda: x.read(out=work.scratch)
+    )
 
 
 def download(work: Workload) -> Rounds:

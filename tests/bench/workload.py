@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from time import perf_counter
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,7 +23,8 @@ ROW_LENGTH, ROW_STRIDE, SPAN_LENGTH = 256, 264, 4
 
 SIZED_SCALARS = (np.int32(THREADS), np.float32(DT), np.float32(GAIN), np.int32(OFFSET), np.int64(SEED))
 
-type Rounds = Generator[float]
+T = TypeVar("T")
+Rounds = Generator[float, None, None]
 """A contender: sets itself up, and then does the work, checks it and yields its cost for each round."""
 
 
@@ -73,7 +75,7 @@ def expect_sums(sums: np.ndarray, length: int) -> None:
     expect(np.array_equal(sums, length * firsts + length * (length - 1) // 2))
 
 
-def timed[T](work: Callable[[], T], synchronize: Callable[[], object] = lambda: None) -> tuple[float, T]:
+def timed(work: Callable[[], T], synchronize: Callable[[], object] = lambda: None) -> tuple[float, T]:
     start = perf_counter()
     result = work()
     synchronize()

@@ -103,20 +103,17 @@ TEST_P(Conventions, ASizeOfZeroMeansTheWholeStruct) {
   EXPECT_TRUE(info.owned);
 }
 
-TEST_P(Conventions, NothingIsWrittenBeyondAShorterStruct) {
-  cubind_buffer_info info{.size = offsetof(cubind_buffer_info, bytes), .bytes = 77, .owned = 77};
-  ok(cubind_buffer_get_info(zeros(CUBIND_I32, 3), &info));
-  EXPECT_EQ(info.count, 3U);
-  EXPECT_EQ(info.bytes, 77U);
-  EXPECT_EQ(info.owned, 77U);
-}
-
-TEST_P(Conventions, NothingIsReadBeyondAShorterStruct) {
-  cubind_launch_config config = threads(1, /*stream=*/123456789);
-  config.size = offsetof(cubind_launch_config, stream);
+TEST_P(Conventions, AStructShorterThanAnyReleasedOneIsRefused) {
   Handle out = zeros(CUBIND_I32, 1);
-  ok(launch(make(cubind_module_kernel, load(counter_source), "add"), config, {pointer_to(out), one(4)}));
-  EXPECT_EQ(read<int32_t>(out), Ints{4});
+  cubind_buffer_info info{.size = offsetof(cubind_buffer_info, bytes), .bytes = 77};
+  EXPECT_TRUE(refused(cubind_buffer_get_info(out, &info), CUBIND_INVALID_ARGUMENT, {"sizeof"}));
+  EXPECT_EQ(info.bytes, 77U);
+
+  cubind_launch_config config = threads(1);
+  config.size = offsetof(cubind_launch_config, stream);
+  EXPECT_TRUE(refused(
+      launch(make(cubind_module_kernel, load(counter_source), "add"), config, {pointer_to(out), one(4)}),
+      CUBIND_INVALID_ARGUMENT, {"sizeof"}));
 }
 
 TEST_P(Conventions, ALongerStructIsAcceptedIfItsNewFieldsAreZero) {

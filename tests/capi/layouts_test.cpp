@@ -126,7 +126,7 @@ TEST_P(Layouts, ATransposeIsUploadedInLogicalOrderAndRefusedOnTheDevice) {
   EXPECT_EQ(read<float>(out), (Floats{1, 3, 2, 4}));
   EXPECT_TRUE(refused(
       launch(module, "put_floats", 4, {pointer_to(out), pointer_to(make(cubind_buffer_transpose, in))}),
-      CUBIND_BAD_VALUE, {"contiguous"}));
+      CUBIND_BAD_VALUE, {"strided"}));
 }
 
 TEST_P(Layouts, HostDataFitsOnlyAPointerToConstUnlessItIsInOut) {

@@ -38,7 +38,7 @@ TEST_P(Slips, AStridedViewForAPointerIsRefused) {
   Handle whole = zeros(CUBIND_F32, 4);
   Handle every_other = make(cubind_buffer_slice, whole, 0, 0, 2, 2);
   EXPECT_TRUE(refused(launch(load(source), "put_float", 1, {pointer_to(every_other), one(1.0F)}),
-                      CUBIND_BAD_VALUE, {"out", "contiguous"}));
+                      CUBIND_BAD_VALUE, {"out", "strided"}));
   EXPECT_EQ(read<float>(whole), Floats(4, 0));
 }
 
