@@ -42,7 +42,7 @@ build() (
   if [[ -t 2 ]]; then
     ninja -C "$CUBIND_BUILD_DIR" "$@" >&2
   else
-    quietly ninja -C "$CUBIND_BUILD_DIR" "$@"
+    quietly ninja --quiet -C "$CUBIND_BUILD_DIR" "$@"
   fi
 )
 

@@ -7,9 +7,15 @@ need_checkout
 cd "$root"
 
 lint_format() { source_files c cpp h cu cuh | xargs clang-format --dry-run --Werror; }
-lint_python() { ruff check . && ruff format --check . && mypy --strict bindings/python/cubind; }
 lint_shell() { source_files sh | xargs shellcheck --external-sources run .ci/run; }
 lint_dotnet() { dotnet_step lint; }
+
+lint_python() {
+  local files
+  # Given the folder, ruff would also reformat the examples in the docs.
+  mapfile -t files < <(source_files py)
+  ruff check "${files[@]}" && ruff format --check "${files[@]}" && mypy --strict bindings/python/cubind
+}
 
 lint_tidy() {
   # Some sources include headers that the build generates.
