@@ -45,6 +45,21 @@ def with_wide_integers(array: NDArray[Any], kind: Type) -> NDArray[Any]:
     return np.array(numbers, object).reshape(array.shape)
 
 
+@lru_cache(maxsize=1024)
+def _fits_numpy(kind: Type, in_record: bool = False) -> bool:
+    """Whether an array of it can be a NumPy array in which every field is a number."""
+    if kind.kind == "array":
+        return _fits_numpy(kind.element, in_record)
+    if kind.kind == "pointer" or (in_record and kind._info.scalar in (_native.I128, _native.U128)):
+        return False
+    # A record with a union keeps its exact layout, in which bit-fields and small floats can be raw bytes.
+    if any(field.in_union for field in kind.fields) and any(
+        field.bit_count or readable_dtype(field.type) != field.type.dtype for field in kind.fields
+    ):
+        return False
+    return all(_fits_numpy(field.type, True) for field in kind.fields)
+
+
 @lru_cache(maxsize=256)
 def _enum_class(kind: Type) -> Any:
     create: Any = enum.IntEnum
@@ -106,7 +121,7 @@ class Snapshot(Handle):
         if node is None:
             if not shape and kind.kind in ("struct", "union"):
                 node = Record(self, kind, address)
-            elif not kind._info.has_pointers:
+            elif _fits_numpy(kind):
                 node = self._array(kind, address, shape)
                 if not node.ndim:
                     return node[()]
@@ -221,7 +236,7 @@ class Record(_View, Described, Mapping[str, Any]):
 
 
 class Items(_View, Sequence[Any]):
-    """An array that was read from the device and whose elements hold pointers: a read-only sequence."""
+    """An array that was read from the device and that NumPy cannot express, as with pointers."""
 
     __slots__ = ("_shape",)
 
