@@ -65,7 +65,9 @@ Handle follow(cubind_module module, const char* path);
 }  // namespace capi_test
 
 /// Declares a suite whose TEST_Ps run on both devices.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CAPI_SUITE(name)                                            \
   using name = OnDevice;                                            \
   INSTANTIATE_TEST_SUITE_P(, name, testing::Values("host", "cuda"), \
                            [](const auto& test) { return std::string(test.param); })
+// NOLINTEND(bugprone-macro-parentheses)

@@ -63,7 +63,7 @@ struct Value : cubind_value {
 template <typename T>
 Value one(const T& item, cubind_type type = type_of<T>()) {
   auto copy = std::make_shared<T>(item);
-  return {{.type = type, .data = copy.get()}, copy};
+  return {{.type = type, .data = static_cast<const void*>(copy.get())}, copy};
 }
 
 template <typename T>
