@@ -17,7 +17,7 @@ void add_cpp_bridges(Headers& headers) {
        {"array", "atomic", "bit", "bitset", "chrono", "complex", "concepts", "functional", "iterator",
         "numbers", "numeric", "optional", "ratio", "span", "tuple", "type_traits", "utility", "variant"}) {
     headers[name] =
-        cat("#pragma once\n#include <cuda/std/", name, ">\n#include <stdint.h>\n#include <stddef.h>\n",
+        cat("#pragma once\n#include <cuda/std/", name, ">\n#include \"stdint.h\"\n#include \"stddef.h\"\n",
             "namespace std { using namespace ::cuda::std; }\n");
   }
   headers["limits"] =
@@ -37,15 +37,19 @@ template <class _T> __device__ constexpr const _T& clamp(const _T& __v, const _T
 
 void add_cuda_bridges(Headers& headers, const Toolkit& toolkit) {
   // Under nvcc this header brings in the C library, and sources rely on that.
-  headers["cuda_runtime.h"] =
-      "#pragma once\n#include <cuda_runtime_api.h>\n#include <limits.h>\n#include <math.h>\n#include "
-      "<stddef.h>\n"
-      "#include <stdlib.h>\n#include <string.h>\n";
+  headers["cuda_runtime.h"] = R"(#pragma once
+#include <cuda_runtime_api.h>
+#include "limits.h"
+#include "math.h"
+#include "stddef.h"
+#include "stdlib.h"
+#include "string.h"
+)";
   // The real one declares the driver's functions, which NVRTC refuses. This is what device code takes from
   // it.
   headers["cuda.h"] = R"(#pragma once
-#include <stdint.h>
-#include <stdlib.h>
+#include "stdint.h"
+#include "stdlib.h"
 #define CUDA_VERSION (__CUDACC_VER_MAJOR__ * 1000 + __CUDACC_VER_MINOR__ * 10)
 typedef uint32_t cuuint32_t;
 typedef uint64_t cuuint64_t;
@@ -61,47 +65,38 @@ typedef struct alignas(CUDA_VERSION < 13000 ? 64 : 128) CUtensorMap_st { cuuint6
   }
 }
 
-/// libcu++ defines the C macros whether or not a bridge has, in other words but with the same values.
-void silence_redefinitions(Headers& headers, const Unit& unit) {
-  for (const char* name :
-       {"cuda/std/cfloat", "cuda/std/climits", "cuda/std/cmath", "cuda/std/cstddef", "cuda/std/cstdint"}) {
-    for (const auto* folders : {&unit.options.include_dirs, &unit.toolkit.include_dirs}) {
-      for (const std::string& folder : *folders) {
-        const std::string path = cat(folder, "/", name);
-        if (headers.contains(name) || !is_regular_file(path)) continue;
-        headers[name] =
-            cat("#pragma once\n#pragma nv_diagnostic push\n#pragma nv_diag_suppress 47\n#include \"",
-                real_path(path), "\"\n#pragma nv_diagnostic pop\n");
-      }
-    }
-  }
-}
-
-/// NVRTC prefers a header in memory to any file. This one leads to the user's file of the same name, which
-/// may in turn include the standard one.
-std::string deferring_to(const std::string& path, std::string bridge, std::size_t number) {
-  constexpr std::string_view kOnce = "#pragma once\n";
-  if (bridge.starts_with(kOnce)) bridge.erase(0, kOnce.size());
-  const std::string inside = cat("__CUBIND_INSIDE_", number);
-  const std::string done = cat("__CUBIND_BRIDGED_", number);
-  return cat("#ifndef ", inside, "\n#define ", inside, "\n#include \"", path, "\"\n#undef ", inside,
-             "\n#elif !defined(", done, ")\n#define ", done, "\n", bridge, "#endif\n");
-}
-
 }  // namespace
 
-std::vector<std::pair<std::string, std::string>> headers_with_bridges(const Unit& unit) {
-  Headers headers = c_bridges();
-  add_cpp_bridges(headers);
-  add_cuda_bridges(headers, unit.toolkit);
-  std::size_t number = 0;
-  for (auto& [name, text] : headers) {
-    const auto users = unit.user_headers.find(name);
-    if (users != unit.user_headers.end()) text = deferring_to(users->second, text, number++);
+HeaderSearch::HeaderSearch(const Unit& unit)
+    : system_folders(unit.toolkit.include_dirs), in_memory(unit.source.headers) {
+  // A toolkit that the user names must follow the bridges too, since some replace its headers.
+  std::vector<std::string> toolkits;
+  for (const std::string& folder : unit.options.include_dirs) {
+    (is_regular_file(folder + "/cuda_fp16.h") ? toolkits : folders).push_back(folder);
   }
-  silence_redefinitions(headers, unit);
-  for (const auto& [name, text] : unit.source.headers) headers[name] = text;
-  return {headers.begin(), headers.end()};
+  if (unit.may_include) add_bridges(unit);
+  for (const auto* list : {&std::as_const(toolkits), &unit.toolkit.include_dirs}) {
+    folders.insert(folders.end(), list->begin(), list->end());
+  }
+}
+
+// NVRTC prefers a header in memory to any file, even for `#include "climits"` beside a file of that name,
+// which CUDA 12's libcu++ relies on. So the bridges are files wherever a folder can be had.
+void HeaderSearch::add_bridges(const Unit& unit) {
+  Headers bridges = c_bridges();
+  add_cpp_bridges(bridges);
+  add_cuda_bridges(bridges, unit.toolkit);
+  try {
+    const std::string folder = real_path(bridge_folder_.emplace().path());
+    for (const auto& [name, text] : bridges)
+      write_file(cat(folder, "/", name), std::as_bytes(std::span(text)));
+    folders.push_back(folder);
+    system_folders.push_back(folder);
+  } catch (const Error&) {
+    for (const auto& header : unit.source.headers) bridges.erase(header.first);
+    for (const auto& header : unit.user_headers) bridges.erase(header.first);
+    in_memory.insert(in_memory.end(), bridges.begin(), bridges.end());
+  }
 }
 
 }  // namespace cubind

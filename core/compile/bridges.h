@@ -1,15 +1,29 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "compile/unit.h"
+#include "platform/files.h"
 
 namespace cubind {
 
-/// The in-memory headers for a compile, as (name, text): the user's, and a bridge for each standard header,
+/// Where a compile of a unit finds headers: the user's, the toolkit's, and a bridge for each standard header,
 /// of which NVRTC has none.
-std::vector<std::pair<std::string, std::string>> headers_with_bridges(const Unit& unit);
+class HeaderSearch {
+ public:
+  explicit HeaderSearch(const Unit& unit);
+
+  std::vector<std::string> folders;                            ///< In order.
+  std::vector<std::string> system_folders;                     ///< Those whose contents are not the user's.
+  std::vector<std::pair<std::string, std::string>> in_memory;  ///< Name, text.
+
+ private:
+  void add_bridges(const Unit& unit);
+
+  std::optional<TemporaryFolder> bridge_folder_;
+};
 
 }  // namespace cubind

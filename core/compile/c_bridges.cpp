@@ -49,7 +49,7 @@ std::string stdint_text() {
 }
 
 std::string inttypes_text() {
-  std::string text = "#include <stdint.h>\n";
+  std::string text = "#include \"stdint.h\"\n";
   for (const char letter : std::string_view("diouxX")) {
     for (const char* width : {"8", "16", "32"})
       text += macros(cat("PRI", letter, width, " \"", letter, "\""));
@@ -125,8 +125,10 @@ __device__ inline int memcmp(const void* __a, const void* __b, size_t __n) {
 std::map<std::string, std::string> c_bridges() {
   std::map<std::string, std::string> headers;
   const auto add = [&](std::string_view name, const std::string& text) {
-    headers[cat(name, ".h")] = "#pragma once\n" + text;
-    headers[cat("c", name)] = cat("#include <", name, ".h>\n");
+    // libcu++ may define the same macros later, in other words, which would draw a hundred warnings.
+    const bool has_macros = text.find("#define") != std::string::npos;
+    headers[cat(name, ".h")] = cat("#pragma once\n", has_macros ? "#pragma nv_diag_suppress 47\n" : "", text);
+    headers[cat("c", name)] = cat("#include \"", name, ".h\"\n");
   };
   add("assert", "");
   add("float", float_text());

@@ -21,12 +21,10 @@ class Pass {
  public:
   Pass(const Unit& unit, Architecture architecture, std::vector<std::string> flags)
       : unit_(unit),
-        headers_(headers_with_bridges(unit)),
-        input_{.name = source_name(unit.source), .flags = std::move(flags), .headers = headers_} {
+        search_(unit),
+        input_{.name = source_name(unit.source), .flags = std::move(flags), .headers = search_.in_memory} {
     input_.flags.push_back("--gpu-architecture=" + architecture_name(architecture));
-    for (const auto* folders : {&unit.options.include_dirs, &unit.toolkit.include_dirs}) {
-      for (const std::string& folder : *folders) input_.flags.push_back("--include-path=" + folder);
-    }
+    for (const std::string& folder : search_.folders) input_.flags.push_back("--include-path=" + folder);
     for (const std::string& name : unit.source.names) {
       // A variable needs the &, and a kernel allows it.
       const bool is_address =
@@ -39,6 +37,8 @@ class Pass {
     input_.text = unit_.text + appendix;
     return Nvrtc::of(unit_.toolkit).run(input_);
   }
+
+  [[nodiscard]] const HeaderSearch& search() const { return search_; }
 
   [[noreturn]] void refuse(const NvrtcOutput& output) const {
     fail(Status::CompileFailed, "cannot compile ", input_.name, ":\n", output.log, advice_for(output.log));
@@ -58,7 +58,7 @@ class Pass {
 
  private:
   const Unit& unit_;
-  std::vector<std::pair<std::string, std::string>> headers_;
+  HeaderSearch search_;
   NvrtcInput input_;
 };
 
@@ -120,7 +120,7 @@ class TypesPass {
   void keep(const NvrtcOutput& output) {
     result_.contents = read_ptx(output.ptx);
     pass_.add_aliases(result_.contents, output);
-    std::vector<std::string> toolkit_dirs = unit_.toolkit.include_dirs;
+    std::vector<std::string> toolkit_dirs = pass_.search().system_folders;
     // With no headers there is still the difference between a file and a built-in declaration.
     if (toolkit_dirs.empty()) toolkit_dirs.push_back(unit_.toolkit.library);
     result_.debug = std::make_unique<DebugInfo>(result_.contents, toolkit_dirs);

@@ -53,6 +53,7 @@ class IncludeFollower {
     drain();
     for (const auto& [name, text] : unit_.source.headers) include({.name = name}, ".");
     drain();
+    unit_.may_include = !asked_.empty() || !predictable_;
     return predictable_;
   }
 

@@ -21,6 +21,7 @@ struct Unit {
 
   /// Changes with anything that the compiler will read. Nothing if that cannot be known.
   std::optional<std::string> fingerprint;
+  bool may_include = false;  ///< False only if it certainly includes nothing.
   /// The user's file for each header name that leads to one.
   std::map<std::string, std::string> user_headers;
   // As in Scan, over all the files that are certain to be included.

@@ -62,11 +62,9 @@ class Counterparts {
   std::set<const Entity*> found_;
 };
 
-/// NVRTC's own typedefs and those of the standard headers seem to lie in the user's folder.
+/// NVRTC's own typedefs, such as cudaTextureObject_t, seem to lie in a file of the user's.
 bool is_users_typedef(const DebugEntry& entry) {
-  const std::string& name = entry.name;
-  const bool is_standard = (name.starts_with("int") || name.starts_with("uint")) && name.ends_with("_t");
-  return entry.origin != Origin::Toolkit && !is_standard && !name.starts_with("cuda");
+  return entry.origin != Origin::Toolkit && !entry.name.starts_with("cuda");
 }
 
 void settle_listing(EntityName& entity, const DebugInfo& debug) {

@@ -288,7 +288,10 @@ std::optional<std::size_t> Probe::drop_line(std::size_t line) {
 
 std::string Probe::text() const {
   if (std::ranges::all_of(requests_, &Request::dropped)) return "";
-  std::string text = cat("\n\n#line 1 \"", kProbeFile, "\"\n", kPreamble);
+  std::string text = "\n\n";
+  // Short reserved names do get used as macros, and some NVRTC versions hang on the errors that follow.
+  for (const char* name : {"_F", "_I", "_N", "_R", "_T"}) text += cat("#undef ", name, "\n");
+  text += cat("#line 1 \"", kProbeFile, "\"\n", kPreamble);
   for (const Request& request : requests_) text += cat(request.dropped ? "" : request.statement, "\n");
   return text + "}\n";
 }

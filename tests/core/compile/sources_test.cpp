@@ -88,6 +88,11 @@ TEST_F(Sources, AUsersHeaderWithAStandardNameIsNotHidden) {
       6);
 }
 
+TEST_F(Sources, StandardHeadersNeedNoTemporaryFolder) {
+  const Setting nowhere("TMPDIR", path("absent"));
+  EXPECT_EQ(global(reflect({.text = "#include <cstdint>\n__device__ int16_t x;"}), "x").size, 2);
+}
+
 TEST_F(Sources, SeveralTargetsEachHaveTheirOwnTypes) {
   const std::vector<std::string> targets = {"sm_80", "compute_86", "sm_90a"};
   program = compile({.text = "__device__ char x[__CUDA_ARCH__];"}, targets);
