@@ -16,6 +16,9 @@ namespace {
 /// Asking about every struct of a large library would cost more than the compile that it may save.
 constexpr std::size_t kMostGuesses = 256;
 
+/// Each round reaches at least one pointer further. This ends a chain of types that templates make endless.
+constexpr int kMostRounds = 100;
+
 /// Runs NVRTC over one unit with one set of flags.
 class Pass {
  public:
@@ -75,7 +78,8 @@ class TypesPass {
     for (std::size_t i = 0; i < std::min(unit_.declared_types.size(), kMostGuesses); ++i) {
       probe_.ask(unit_.declared_types[i]);
     }
-    while (compile_once() && probe_.extend(result_.contents, *result_.debug, unit_.namespaces)) {
+    for (int round = 1; compile_once() && round < kMostRounds; ++round) {
+      if (!probe_.extend(result_.contents, *result_.debug, unit_.namespaces)) break;
     }
     return std::move(result_);
   }

@@ -291,6 +291,10 @@ bool is_const(const DebugEntry* type) {
   return type != nullptr && type->tag == Tag::Const;
 }
 
+std::string bare_name(const DebugEntry& entry) {
+  return entry.name.starts_with("_Z") ? unqualified(cpp_name(entry.name).name) : entry.name;
+}
+
 std::optional<std::string> base_class_name(const DebugEntry& member) {
   if (!member.name.starts_with("__b_")) return std::nullopt;
   return cpp_type_name(member.name.substr(4));

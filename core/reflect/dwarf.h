@@ -83,6 +83,9 @@ inline bool is_record_or_enum(const DebugEntry* type) {
   return type != nullptr && (type->tag == Tag::Struct || type->tag == Tag::Union || type->tag == Tag::Enum);
 }
 
+/// Without scopes. Enumerators, and with CUDA 12 many structs too, have mangled names.
+std::string bare_name(const DebugEntry& entry);
+
 /// The compiler turns base classes into members, whose names end with the mangled base.
 std::optional<std::string> base_class_name(const DebugEntry& member);
 

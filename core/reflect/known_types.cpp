@@ -61,9 +61,9 @@ bool has_layout_of(const DebugEntry& entry, const Type& builtin) {
 /// A struct of the user's may be called float4 or complex<float> too.
 bool is_toolkits(const DebugEntry& entry, const Type& builtin, const ProbeResults& probed) {
   const auto found = probed.types.find(&entry);
-  if (found == probed.types.end()) return entry.origin != Origin::User || entry.name.starts_with("__");
+  if (found == probed.types.end()) return entry.origin != Origin::User || builtin.name.starts_with("__");
   const std::string& name = found->second.name;
-  const bool right_scope = entry.name.starts_with("complex<")
+  const bool right_scope = builtin.name.starts_with("complex<")
                                ? name.starts_with("cuda::std::") || name.starts_with("thrust::")
                                : name == builtin.name;
   return right_scope && found->second.alignment == builtin.alignment;
@@ -73,9 +73,10 @@ bool is_toolkits(const DebugEntry& entry, const Type& builtin, const ProbeResult
 
 const Type* known_type(const DebugEntry& entry, const ProbeResults& probed) {
   if (entry.tag == Tag::Base) return known_scalar(entry);
-  const Type* builtin = entry.tag == Tag::Struct ? find_builtin(entry.name) : nullptr;
-  if (builtin == nullptr || builtin->name != entry.name || !is_toolkits(entry, *builtin, probed))
-    return nullptr;
+  if (entry.tag != Tag::Struct) return nullptr;
+  const std::string name = bare_name(entry);
+  const Type* builtin = find_builtin(name);
+  if (builtin == nullptr || builtin->name != name || !is_toolkits(entry, *builtin, probed)) return nullptr;
   const bool only_pointed_to = entry.size == 0;
   return only_pointed_to || has_layout_of(entry, *builtin) ? builtin : nullptr;
 }

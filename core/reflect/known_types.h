@@ -9,6 +9,6 @@ const Type* known_type(const DebugEntry& entry, const ProbeResults& probed);
 
 /// Whether a base class is offered as a type by itself: not one of a library's internals, nor the copy
 /// without tail padding that the compiler makes for a derived class.
-inline bool stands_alone(const DebugEntry& base) { return !base.name.starts_with("__"); }
+inline bool stands_alone(const DebugEntry& base) { return !bare_name(base).starts_with("__"); }
 
 }  // namespace cubind

@@ -76,8 +76,9 @@ std::uint64_t number_in(const std::string& text) {
 }
 
 std::string template_of(const DebugEntry& type) {
-  const std::size_t open = type.name.find('<');
-  return open == std::string::npos ? "" : type.name.substr(0, open);
+  const std::string name = bare_name(type);
+  const std::size_t open = name.find('<');
+  return open == std::string::npos ? "" : name.substr(0, open);
 }
 
 /// Walks from kernels and globals to every type that they reach, noting ways to name the unknown ones.
@@ -289,7 +290,7 @@ std::optional<std::size_t> Probe::drop_line(std::size_t line) {
 std::string Probe::text() const {
   if (std::ranges::all_of(requests_, &Request::dropped)) return "";
   std::string text = "\n\n";
-  // Short reserved names do get used as macros, and some NVRTC versions hang on the errors that follow.
+  // These names are reserved, but do get used as macros.
   for (const char* name : {"_F", "_I", "_N", "_R", "_T"}) text += cat("#undef ", name, "\n");
   text += cat("#line 1 \"", kProbeFile, "\"\n", kPreamble);
   for (const Request& request : requests_) text += cat(request.dropped ? "" : request.statement, "\n");

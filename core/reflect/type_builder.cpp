@@ -168,8 +168,8 @@ const Type* TypeBuilder::make_enum(const DebugEntry& entry) {
             .size = entry.size,
             .alignment = probed != probed_.types.end() ? probed->second.alignment : entry.size};
   for (const DebugEntry* value : values) {
-    type.enumerators.push_back({.name = unqualified(demangled_if_mangled(value->name)),
-                                .value = extended(value->value, entry.size, is_signed)});
+    type.enumerators.push_back(
+        {.name = bare_name(*value), .value = extended(value->value, entry.size, is_signed)});
   }
   return add_named(std::move(type));
 }
