@@ -22,6 +22,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CUB
 include(cmake/Dependencies.cmake)
 add_subdirectory(core)
 add_subdirectory(capi)
+add_subdirectory(bindings/python)
 add_subdirectory(bindings/swig)
 
 if(CUBIND_BUILD_TESTS)

@@ -79,14 +79,17 @@ void Device::download(std::span<std::byte> to, Address from, Queue* queue) {
 void Device::add_pinned(ByteView memory) {
   const std::scoped_lock lock(mutex_);
   pinned_[memory.data()] = memory.data() + memory.size();
+  has_pinned_ = true;
 }
 
 void Device::remove_pinned(const std::byte* start) {
   const std::scoped_lock lock(mutex_);
   pinned_.erase(start);
+  has_pinned_ = !pinned_.empty();
 }
 
 bool Device::is_pinned(ByteView memory) {
+  if (!has_pinned_.load(std::memory_order_acquire)) return false;
   const std::scoped_lock lock(mutex_);
   const auto after = pinned_.upper_bound(memory.data());
   return after != pinned_.begin() &&

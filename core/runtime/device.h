@@ -82,6 +82,7 @@ class Device {
   std::mutex mutex_;
   std::map<Address, std::weak_ptr<Allocation>> allocations_;
   std::map<const std::byte*, const std::byte*> pinned_;
+  std::atomic<bool> has_pinned_{false};
   std::vector<std::weak_ptr<Holder>> unswept_;
   std::size_t prune_at_ = 64;
   std::vector<Recorder> recorders_;

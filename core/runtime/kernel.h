@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "runtime/module.h"
+#include "runtime/plain_launch.h"
 
 namespace cubind {
 
@@ -35,6 +36,7 @@ class Kernel {
   const KernelInfo& info;
   const std::string name;
   Function& function;
+  const PlainLaunch plain_launch;
   /// Where each parameter lies in our own block of `block_size` bytes. The backend gets a pointer to each.
   std::vector<std::uint64_t> offsets;
   std::uint64_t block_size = 0;

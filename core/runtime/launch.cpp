@@ -21,8 +21,12 @@ void submit(const Kernel& kernel, const std::optional<LaunchShape>& shape, const
 
 void launch(const Kernel& kernel, const LaunchConfig& config, std::span<const RawValue> values) {
   const auto stream = Use<Stream>::optional(config.stream);
-  submit(kernel, kernel.shape(config), Work(kernel.module->device, stream.get()), stream.get(), values,
-         nullptr);
+  const std::optional<LaunchShape> shape = kernel.shape(config);
+  const Work work(kernel.module->device, stream.get());
+  if (shape && work.graph() == nullptr &&
+      kernel.plain_launch(work.device, {&kernel.function, *shape}, work.queue(), values))
+    return;
+  submit(kernel, shape, work, stream.get(), values, nullptr);
 }
 
 std::shared_ptr<BoundLaunch> BoundLaunch::bind(const Kernel& kernel, const LaunchConfig& config,

@@ -65,16 +65,19 @@ Place Module::resolve(std::string_view path) {
          "' has no known type, so it has no parts. Use it whole, or load the module with source=");
   }
   place.holds_pointers = may_hold_pointers(place.type.get(), place.size);
+  place.takes_bytes = place.type.get() != nullptr && !place.holds_pointers && !global.is_const &&
+                      place.bits.size == 0 && !has_padding(*place.type);
   return place;
 }
 
 std::shared_ptr<const Place> Module::place(std::string_view path) {
   constexpr std::size_t kMostPlaces = 4096;
   const std::scoped_lock lock(mutex_);
-  if (const auto found = places_.find(path); found != places_.end()) return found->second;
+  // What is remembered is never dropped, so it needs no count of its owners.
+  if (const auto found = places_.find(path); found != places_.end())
+    return {std::shared_ptr<void>(), found->second.get()};
   auto place = std::make_shared<const Place>(resolve(path));
-  if (places_.size() == kMostPlaces) places_.clear();
-  places_.emplace(place->path, place);
+  if (places_.size() < kMostPlaces) places_.emplace(place->path, place);
   return place;
 }
 

@@ -17,6 +17,7 @@ struct Place {
   TypeRef type;  ///< Null if unknown.
   Bits bits;
   bool holds_pointers = false;  ///< Or may, where the type is unknown.
+  bool takes_bytes = false;     ///< A value of the same layout can be copied in as it is.
 };
 
 /// Names as C takes them.
@@ -45,6 +46,7 @@ class Module final : public Holder {
   [[nodiscard]] std::shared_ptr<const void> types() const { return image_.interface; }
   [[nodiscard]] const std::string& log() const { return program_->log; }
 
+  /// The result is valid as long as it and the module both live.
   std::shared_ptr<const Place> place(std::string_view path);
   Function& function(std::size_t kernel);
 

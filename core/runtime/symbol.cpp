@@ -6,9 +6,22 @@
 #include "runtime/untyped.h"
 #include "runtime/upload.h"
 #include "runtime/work.h"
+#include "types/builtin.h"
 
 namespace cubind {
 namespace {
+
+/// Whether the value is of a built-in type and has the very bytes that the place needs.
+bool is_plain(const Place& place, const RawValue& raw) {
+  if (!place.takes_bytes || raw.type == 0 || raw.type >= kBufferType || raw.data == nullptr ||
+      (raw.flags & ~kNoWidth) != 0)
+    return false;
+  const Type& type = scalar_type(static_cast<Scalar>(raw.type));
+  if (raw.rank == 0) return agree(type, *place.type);
+  const ShapeView shape(raw.shape, raw.rank);
+  return raw.shape != nullptr && raw.rank <= kMaxRank && same_layout(type, shape, *place.type, {}) &&
+         (raw.strides == nullptr || is_contiguous(shape, raw.strides, type.size));
+}
 
 /// Converts several writes, and then copies them in as few pieces as it can.
 class SymbolWrites {
@@ -22,6 +35,8 @@ class SymbolWrites {
 
   void add(std::shared_ptr<const Place> where, const RawValue& raw) {
     const Place& place = *where;
+    if (is_plain(place, raw))
+      return writes_.push_back({std::move(where), static_cast<const std::byte*>(raw.data), writes_.size()});
     if (place.global->is_const) {
       fail(Status::TypeMismatch, "'", place.path,
            "' is const, and the compiler has folded its value into the kernels. Remove the const to set it");
@@ -105,6 +120,11 @@ class SymbolWrites {
 }  // namespace
 
 void Symbol::write(const RawValue& value, const Stream* stream) const {
+  if (is_plain(*place, value)) {
+    const Work work(module->device, stream);
+    if (work.graph() != nullptr) work.keep(module);
+    return work.write(place->address, {static_cast<const std::byte*>(value.data), place->size});
+  }
   SymbolWrites writes(*module, stream, 1);
   writes.add(place, value);
   writes.commit();

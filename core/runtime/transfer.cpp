@@ -84,7 +84,7 @@ void write_converted(const Work& work, const Buffer& buffer, const Value& value,
 }  // namespace
 
 Shape shape_for(const Buffer& buffer, const Value& value, TypeSource& types) {
-  if (buffer.shape.size() == 1 && buffer.shape[0] != 1) return buffer.shape;
+  if (buffer.shape.size() == 1 && buffer.shape[0] != 1) return {buffer.shape[0]};
   Shape shape = infer_shape(value, *buffer.type, types);
   return shape.size() <= 1 && element_count(shape) == buffer.count() ? shape : buffer.shape;
 }

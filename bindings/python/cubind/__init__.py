@@ -22,8 +22,7 @@ from ._errors import (
 )
 from ._graph import Graph
 from ._jagged import Jagged
-from ._kernel import BoundLaunch, Kernel, Parameter
-from ._launcher import Launcher
+from ._kernel import BoundLaunch, Kernel, Launcher, Parameter
 from ._module import Module, Symbol
 from ._program import Program, compile
 from ._results import Items, Record

@@ -29,8 +29,6 @@ _pack_length = struct.Struct("q").pack
 
 def packed_shape(shape: int | Sequence[int]) -> tuple[bytes, int]:
     """A shape and its rank, as C takes them."""
-    if type(shape) is int and 0 <= shape < 2**63:
-        return _pack_length(shape), 1
     lengths = shape if isinstance(shape, (tuple, list)) else (shape,)
     return b"".join(_pack_length(integer(length, "a length", -1)) for length in lengths), len(lengths)
 
@@ -228,7 +226,8 @@ def snapshot(
     source: Handle, device: Device, deep: bool, stream: Stream | None, writable: bool = False
 ) -> Snapshot:
     """A host copy of a buffer or symbol."""
-    return Snapshot(source, deep, stream_handle(stream), partial(_wrap_pointer, device), writable)
+    handle = make(lib.cubind_snapshot_take, source._handle, bool(deep), stream_handle(stream))
+    return Snapshot(handle, partial(_wrap_pointer, device), writable)
 
 
 def empty_for(kind: Type, shape: Shape, dtype: DTypeLike | None) -> NDArray[Any]:

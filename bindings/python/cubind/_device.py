@@ -9,7 +9,7 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,11 +25,9 @@ from ._memory import borrowed_bytes
 from ._module import Module
 from ._native import lib
 from ._program import CompileOptions, Program, SourceLike, describe_source, path_text
+from ._speedups import allocate
 from ._stream import Event, Stream, stream_handle
 from ._values import describe
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 class Statistics(NamedTuple):
@@ -100,20 +98,21 @@ class Device(Handle):
 
     def empty(self, shape: int | Sequence[int], type: TypeLike, stream: Stream | None = None) -> Buffer:
         """A buffer with undefined contents. A type is a Type, a dtype or a built-in C++ name."""
-        return self._allocate(lib.cubind_buffer_empty, shape, type, stream)
+        return self._allocate(False, shape, type, stream)
 
     def zeros(self, shape: int | Sequence[int], type: TypeLike, stream: Stream | None = None) -> Buffer:
         """A buffer of zero bytes."""
-        return self._allocate(lib.cubind_buffer_zeros, shape, type, stream)
+        return self._allocate(True, shape, type, stream)
 
     def _allocate(
-        self, function: Callable[..., int], shape: int | Sequence[int], like: TypeLike, stream: Stream | None
+        self, zeroed: bool, shape: int | Sequence[int], like: TypeLike, stream: Stream | None
     ) -> Buffer:
-        kind = as_type(like)
-        lengths, rank = packed_shape(shape)
-        return Buffer(
-            make(function, self._handle, kind._handle, lengths, rank, stream_handle(stream)), self, kind
-        )
+        kind, queue = as_type(like), 0 if stream is None else stream_handle(stream)
+        handle = allocate(self._handle, kind._handle, queue, zeroed, shape)
+        if not handle:
+            function = lib.cubind_buffer_zeros if zeroed else lib.cubind_buffer_empty
+            handle = make(function, self._handle, kind._handle, *packed_shape(shape), queue)
+        return Buffer(handle, self, kind)
 
     def array(self, data: object, type: TypeLike | None = None, stream: Stream | None = None) -> Buffer:
         """A buffer that holds host data, converted to `type` if that is given.

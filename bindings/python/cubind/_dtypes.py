@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _native
+from . import _native, _speedups
 from ._errors import TypeMismatchError
-from ._handle import Handle, make, text
+from ._handle import Handle, Pointable, make, text
 from ._native import lib
 from ._type import Field, Type
 
@@ -37,6 +37,13 @@ _COMPLEX = {"complex64": "complex<float>", "complex128": "complex<double>"}
 _NAMES = {code: name for name, code in (_SCALARS | _SMALL_FLOATS).items()}
 
 
+# By identity, since equal dtypes can differ in their metadata. Each entry keeps its object alive, and has
+# its field names, which can be assigned to.
+_known: dict[int, tuple[Type, object, object]] = {}
+
+_speedups.set_up(Pointable, vars(Handle)["_handle"], _SCALARS)
+
+
 class _Origin(Handle):
     """In a dtype's metadata: the device type that NumPy cannot express, and that the dtype stands for."""
 
@@ -57,21 +64,23 @@ def builtin_type(name: str) -> Type:
 
 def as_type(like: TypeLike) -> Type:
     """A str is a C++ name first, so "float" has 32 bits, and else a dtype's name."""
+    entry = _known.get(id(like))
+    if entry is not None and entry[2] is None:
+        return entry[0]
     if isinstance(like, Type):
         return like
     if isinstance(like, str) and like not in _SCALARS and like not in _COMPLEX:
         return builtin_type(like)
     try:
         if like is not None:
-            return type_of(np.dtype(like))
+            result = type_of(np.dtype(like))
+            if isinstance(like, type) and issubclass(like, np.number):
+                _known[id(like)] = (result, like, None)
+            return result
     except (TypeError, ValueError) as error:
         if isinstance(error, TypeMismatchError):
             raise
     raise TypeMismatchError(f"{like!r} is no type. Give a Type, a dtype or a C++ name such as 'float4'")
-
-
-# By identity, since equal dtypes can differ in their metadata. Each entry keeps its dtype, and so its id.
-_known: dict[int, tuple[Type, DType, object]] = {}
 
 
 def type_of(dtype: DType) -> Type:

@@ -4,13 +4,11 @@ import gc
 import operator
 from collections.abc import Callable
 from ctypes import Structure, byref, c_uint64, sizeof
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 from ._errors import ArgumentError, TypeMismatchError, error_for
-from ._native import OUT_OF_MEMORY, lib
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
+from ._native import OUT_OF_MEMORY
+from ._speedups import NOT_SIMPLE, release
 
 _Info = TypeVar("_Info", bound=Structure)
 
@@ -24,6 +22,13 @@ def call(function: Callable[..., int], *arguments: object) -> None:
         status = function(*arguments)
     if status:
         raise error_for(status)
+
+
+def needs_ctypes(status: int) -> bool:
+    """Raises for a failure in the extension, unless the general way can do better."""
+    if status not in (NOT_SIMPLE, OUT_OF_MEMORY):
+        raise error_for(status)
+    return True
 
 
 def make(function: Callable[..., int], *arguments: object) -> int:
@@ -68,7 +73,7 @@ class Handle:
 
     __slots__ = ("__weakref__", "_handle", "_live")
     # Module globals may be gone by the time the last finalizers run.
-    _release = lib.cubind_release
+    _release = staticmethod(release)
 
     def __init__(self, handle: int) -> None:
         # A released handle stays, for the library to refuse. Zero would pass as a null pointer.
@@ -76,7 +81,7 @@ class Handle:
         self._live = True
 
     def __del__(self) -> None:
-        if getattr(self, "_live", False):
+        if self._live:
             self._live = False
             self._release(self._handle)
 
@@ -95,7 +100,7 @@ class Resource(Handle):
         """Lets go of it now. Whatever else needs it keeps it alive. A second call does nothing."""
         Handle.__del__(self)
 
-    def __enter__(self) -> "Self":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -6,13 +6,16 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ._buffer import Buffer, snapshot
-from ._handle import Pointable, call, make
+from ._handle import Pointable, call, make, needs_ctypes
 from ._native import lib
+from ._speedups import append_rows
 from ._stream import Stream
 from ._values import describe
 
 if TYPE_CHECKING:
     from ._device import Device
+
+_BATCH = 128
 
 
 class Jagged(Pointable):
@@ -26,22 +29,23 @@ class Jagged(Pointable):
 
     def append(self, row: object) -> None:
         """Adds host data, a buffer or None as the last row."""
-        value, _kept = describe(row, "append")
-        call(lib.cubind_jagged_append, self._handle, value, 1)
+        self._append((row,))
+
+    def _append(self, rows: tuple[object, ...]) -> None:
+        if (status := append_rows(self._handle, rows)) and needs_ctypes(status):
+            described = [describe(row, "a row") for row in rows]
+            call(
+                lib.cubind_jagged_append, self._handle, b"".join([value for value, _ in described]), len(rows)
+            )
 
     def _extend(self, rows: Iterable[object]) -> None:
-        if not isinstance(rows, (list, tuple)):
+        if isinstance(rows, (list, tuple)):
+            for first in range(0, len(rows), _BATCH):
+                self._append(tuple(rows[first : first + _BATCH]))
+        else:
             # An iterator may reuse one array for every row, so each is taken before the next is asked for.
             for row in rows:
-                self.append(row)
-            return
-        batch = 1024
-        for first in range(0, len(rows), batch):
-            part = rows[first : first + batch]
-            described = [describe(row, "a row") for row in part]
-            call(
-                lib.cubind_jagged_append, self._handle, b"".join([value for value, _ in described]), len(part)
-            )
+                self._append((row,))
 
     @property
     def lengths(self) -> Buffer:

@@ -4,25 +4,20 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Sequence
-from ctypes import byref, c_uint64, sizeof
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from ctypes import byref, sizeof
+from typing import Any, NamedTuple, NoReturn, Self, TypeAlias
 
 from . import _native
 from ._errors import ArgumentError, TypeMismatchError, error_for
 from ._handle import Resource, call, info, integer, make
-from ._launcher import Launcher, Recipe
 from ._native import lib
+from ._speedups import Call
 from ._stream import Stream, stream_handle
 from ._type import Members, Type
 from ._values import Values
 
-if TYPE_CHECKING:
-    from typing_extensions import Self
-
 Extent: TypeAlias = int | Sequence[int]
 _MOST_LAUNCHERS = 256
-# A function with no declared argument types skips their conversion.
-_run_bound = lib["cubind_launch_run"]
 
 
 class Parameter(NamedTuple):
@@ -33,19 +28,6 @@ class Parameter(NamedTuple):
     size: int
 
 
-def _describe(
-    kernel: str, arguments: tuple[object, ...], named: dict[str, object]
-) -> tuple[bytes, int, object]:
-    kept = Values()
-    described = [
-        kept.describe(value, f"{kernel}(): argument {index}") for index, value in enumerate(arguments, 1)
-    ]
-    described += [
-        kept.describe(value, f"{kernel}(): argument '{name}'", name) for name, value in named.items()
-    ]
-    return b"".join(described), len(described), kept
-
-
 def _axes(extent: Any, what: str, high: int) -> tuple[int, ...]:
     lengths = tuple(extent) if isinstance(extent, (tuple, list)) else (extent,)
     if not 1 <= len(lengths) <= 3:
@@ -53,61 +35,92 @@ def _axes(extent: Any, what: str, high: int) -> tuple[int, ...]:
     return tuple(integer(length, what, 0, high) for length in lengths) + (1,) * (3 - len(lengths))
 
 
-class BoundLaunch(Resource):
-    """A launch whose arguments were checked once. It keeps them alive."""
+class _Launching(Call):
+    """Holds the handle's owner and not the Kernel, whose cache of launchers would make that a cycle."""
 
-    __slots__ = ("_argument", "_kernel")
+    __slots__ = ("_name", "_owner")
 
-    def __init__(self, handle: int, kernel: str) -> None:
-        super().__init__(handle)
-        self._argument = c_uint64(handle)
-        self._kernel = kernel
+    def __init__(self, owner: Resource, name: str, config: bytes) -> None:
+        self._owner = owner
+        self._name = name
+        self._set(owner._handle, config)
 
-    def __call__(self, /, **overrides: object) -> None:
-        """Launches. Arguments given by name replace the bound ones for this call."""
-        if overrides:
-            described, count, _kept = _describe(self._kernel, (), overrides)
-            call(lib.cubind_launch_run_with, self._handle, described, count)
-        elif status := _run_bound(self._argument):
-            raise error_for(status)
+    def _describe(self, arguments: tuple[object, ...], named: dict[str, object]) -> tuple[bytes, int, object]:
+        kept, subject = Values(), f"{self._name}(): argument"
+        described = [kept.describe(value, f"{subject} {index}") for index, value in enumerate(arguments, 1)]
+        described += [kept.describe(value, f"{subject} '{name}'", name) for name, value in named.items()]
+        return b"".join(described), len(described), kept
+
+    def _fail(self, status: int) -> NoReturn:
+        raise error_for(status)
+
+
+class _Releasable:
+    """For what holds its handle through another object."""
+
+    __slots__ = ()
+    _owner: Resource
+
+    def release(self) -> None:
+        """Lets go of it now. Whatever else needs it keeps it alive. A second call does nothing."""
+        self._owner.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
+
+
+class BoundLaunch(_Launching, _Releasable):
+    """A launch whose arguments were checked once, and which keeps them alive.
+
+    Call it to launch. Arguments given by name replace the bound ones for that call.
+    """
+
+    __slots__ = ("__weakref__",)
+
+    def _general(self, /, *arguments: object, **named: object) -> None:
+        if arguments:
+            raise TypeMismatchError(f"{self._name}(): a bound launch takes its overrides by name")
+        described, count, _kept = self._describe((), named)
+        call(lib.cubind_launch_run_with, self._owner._handle, described, count)
 
     def repeat(self, times: int) -> None:
         """Launches many times over, as a CUDA graph where that is faster."""
-        call(lib.cubind_launch_repeat, self._handle, integer(times, "times"))
+        call(lib.cubind_launch_repeat, self._owner._handle, integer(times, "times"))
 
 
-class _Configured:
-    """A kernel with a configuration. It does not refer to the Kernel, whose cache refers to it."""
+class Launcher(_Launching):
+    """A kernel with its grid and block. Call it with the arguments, by position or name, to launch."""
 
-    __slots__ = ("_config", "_name", "_owner", "_stream")
+    __slots__ = ("_config", "_stream")
 
     def __init__(
         self, owner: Resource, name: str, config: _native.LaunchConfig, stream: Stream | None
     ) -> None:
-        self._owner = owner
-        self._name = name
+        super().__init__(owner, name, bytes(config))
         self._config = byref(config)
         self._stream = stream
 
-    def launch(self, /, *arguments: object, **named: object) -> None:
-        described, count, _kept = _describe(self._name, arguments, named)
+    def _general(self, /, *arguments: object, **named: object) -> None:
+        described, count, _kept = self._describe(arguments, named)
         call(lib.cubind_kernel_launch, self._owner._handle, self._config, described, count)
 
     def bind(self, /, *arguments: object, **named: object) -> BoundLaunch:
-        described, count, _kept = _describe(self._name, arguments, named)
-        return BoundLaunch(
-            make(lib.cubind_kernel_bind, self._owner._handle, self._config, described, count), self._name
-        )
+        """Checks the arguments once, for many launches."""
+        described, count, _kept = self._describe(arguments, named)
+        handle = make(lib.cubind_kernel_bind, self._owner._handle, self._config, described, count)
+        return BoundLaunch(Resource(handle), self._name, b"")
 
 
-class Kernel:
+class Kernel(_Releasable):
     """A `__global__` function. Launch it as `kernel[grid, block](...)` or `kernel.over(n)(...)`."""
 
     __slots__ = (
         "__weakref__",
         "_launchers",
         "_owner",
-        "_recipe",
         "max_shared_bytes",
         "max_threads",
         "name",
@@ -123,7 +136,6 @@ class Kernel:
         self.max_shared_bytes: int = details.max_shared_bytes
         self.parameters = Members(self._parameter(index) for index in range(details.parameter_count))
         """In order, and by name."""
-        self._recipe = Recipe(handle, [(parameter.name, parameter.type) for parameter in self.parameters])
         self._launchers: dict[object, Launcher] = {}
 
     def _parameter(self, index: int) -> Parameter:
@@ -177,16 +189,13 @@ class Kernel:
         config = _native.LaunchConfig(
             sizeof(_native.LaunchConfig), flags, grid, block, shared, stream_handle(stream)
         )
-        configured = _Configured(self._owner, self.name, config, stream)
-        launcher = self._recipe.launcher(config, configured.launch)
-        launcher.bind = configured.bind
+        launcher = Launcher(self._owner, self.name, config, stream)
         if len(self._launchers) >= _MOST_LAUNCHERS:
             self._launchers.clear()
         # A list cannot be a key.
         with contextlib.suppress(TypeError):
             self._launchers[key] = launcher
-        result: Launcher = launcher
-        return result
+        return launcher
 
     def __call__(self, *arguments: object, **named: object) -> None:
         raise TypeMismatchError(
@@ -196,13 +205,7 @@ class Kernel:
     def release(self) -> None:
         """Lets go of it now. Its bound launches keep it alive. A second call does nothing."""
         self._launchers.clear()
-        self._owner.release()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.release()
+        super().release()
 
     def __repr__(self) -> str:
         listed = (

@@ -12,17 +12,16 @@ from numpy.typing import DTypeLike
 from . import _native
 from ._buffer import empty_for, read_into, snapshot
 from ._errors import NotFoundError, TypeMismatchError
-from ._handle import Resource, call, info, make, text
+from ._handle import Resource, call, info, make, needs_ctypes, text
 from ._kernel import Kernel
 from ._native import lib
+from ._speedups import update_module, write_symbol
 from ._stream import Stream, stream_handle
 from ._type import Type
 from ._values import Values, describe
 
 if TYPE_CHECKING:
     from ._device import Device
-
-_write_symbol = lib.cubind_symbol_write
 
 
 class Symbol(Resource):
@@ -45,8 +44,10 @@ class Symbol(Resource):
 
     def write(self, value: object, stream: Stream | None = None) -> None:
         """Converts a value into it. A pointer takes a buffer, None, or host data, which is uploaded."""
-        described, _kept = describe(value, self._subject)
-        call(_write_symbol, self._handle, described, 0 if stream is None else stream_handle(stream))
+        queue = 0 if stream is None else stream_handle(stream)
+        if (status := write_symbol(self._handle, queue, value)) and needs_ctypes(status):
+            described, _kept = describe(value, self._subject)
+            call(lib.cubind_symbol_write, self._handle, described, queue)
 
     def read(
         self, dtype: DTypeLike | None = None, *, deep: bool = False, stream: Stream | None = None
@@ -113,15 +114,16 @@ class Module(Resource):
 
     def update(self, values: Mapping[str, object], stream: Stream | None = None) -> None:
         """Writes several paths: all of them or none."""
+        queue = stream_handle(stream)
+        if not ((status := update_module(self._handle, queue, values)) and needs_ctypes(status)):
+            return
         if not isinstance(values, Mapping):
             raise TypeMismatchError(
                 f"update takes a mapping of paths to values, not a {type(values).__name__}"
             )
         kept = Values()
         described = [kept.describe(value, f"'{path}'", path) for path, value in values.items()]
-        call(
-            lib.cubind_module_update, self._handle, b"".join(described), len(described), stream_handle(stream)
-        )
+        call(lib.cubind_module_update, self._handle, b"".join(described), len(described), queue)
 
     def release(self) -> None:
         """Lets go of it now. Its kernels and symbols keep it alive. A second call does nothing."""

@@ -2,7 +2,7 @@
 
 import ctypes
 import os
-from ctypes import c_char_p, c_int32, c_int64, c_uint8, c_uint32, c_uint64, c_void_p
+from ctypes import c_char_p, c_int32, c_int64, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -72,8 +72,6 @@ MAX_RANK = 32
 LAUNCH_OVER = 1
 LAUNCH_SHARED = 2
 LAUNCH_ALL_AXES = 4
-
-PACKET_ARGUMENTS = 28
 
 
 class Field(ctypes.Structure):
@@ -233,20 +231,6 @@ class KernelInfo(ctypes.Structure):
     )
 
 
-class Packet(ctypes.Structure):
-    _fields_ = (
-        ("kernel", c_uint64),
-        ("count", c_uint32),
-        ("types", c_uint8 * PACKET_ARGUMENTS),
-        ("grid", c_uint64 * 3),
-        ("block", c_uint32 * 3),
-        ("shared_bytes", c_uint32),
-        ("stream", c_uint64),
-        ("flags", c_uint64),
-        ("words", c_uint64 * PACKET_ARGUMENTS),
-    )
-
-
 STRUCTS: dict[str, type[ctypes.Structure]] = {
     "cubind_field": Field,
     "cubind_type_info": TypeInfo,
@@ -261,7 +245,6 @@ STRUCTS: dict[str, type[ctypes.Structure]] = {
     "cubind_buffer_info": BufferInfo,
     "cubind_launch_config": LaunchConfig,
     "cubind_kernel_info": KernelInfo,
-    "cubind_packet": Packet,
 }
 
 FUNCTIONS: dict[str, list[Any]] = {
@@ -331,7 +314,6 @@ FUNCTIONS: dict[str, list[Any]] = {
     "cubind_kernel_get_info": [c_uint64, c_void_p],
     "cubind_kernel_parameter": [c_uint64, c_uint32, c_void_p, c_void_p],
     "cubind_kernel_launch": [c_uint64, c_void_p, c_void_p, c_uint64],
-    "cubind_packet_launch": [c_void_p],
     "cubind_kernel_bind": [c_uint64, c_void_p, c_void_p, c_uint64, c_void_p],
     "cubind_launch_run": [c_uint64],
     "cubind_launch_run_with": [c_uint64, c_void_p, c_uint64],
@@ -351,9 +333,14 @@ FUNCTIONS: dict[str, list[Any]] = {
 }
 
 
-def _load() -> ctypes.CDLL:
+def _library_path() -> str:
+    if path := os.environ.get("CUBIND_LIBRARY"):
+        return os.path.abspath(path)
     beside = Path(__file__).with_name("libcubind.so")
-    path = os.environ.get("CUBIND_LIBRARY") or (str(beside) if beside.exists() else beside.name)
+    return str(beside) if beside.exists() else beside.name
+
+
+def _load(path: str) -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(path)
     except OSError as error:
@@ -365,7 +352,8 @@ def _load() -> ctypes.CDLL:
     return library
 
 
-lib = _load()
+LIBRARY_PATH = _library_path()
+lib = _load(LIBRARY_PATH)
 
 
 def version() -> str:

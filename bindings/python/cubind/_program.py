@@ -5,15 +5,12 @@ from __future__ import annotations
 import ctypes
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict, Unpack
 
 from . import _native
 from ._errors import TypeMismatchError
 from ._handle import Resource, make, text
 from ._native import lib
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 SourceLike: TypeAlias = str | os.PathLike[str]
 

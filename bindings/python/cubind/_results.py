@@ -82,13 +82,11 @@ class Snapshot(Handle):
 
     def __init__(
         self,
-        source: Handle,
-        deep: bool,
-        stream: int,
+        handle: int,
         wrap_pointer: Callable[[int], object],
         writable: bool = False,
     ) -> None:
-        super().__init__(make(lib.cubind_snapshot_take, source._handle, bool(deep), stream))
+        super().__init__(handle)
         self._wrap_pointer = wrap_pointer
         self._writable = writable
         self._types: dict[int, Type] = {}

@@ -1,0 +1,15 @@
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(NOT Python_Development.Module_FOUND)
+  message(STATUS "No Python headers: the Python package will work through ctypes alone")
+  return()
+endif()
+
+# The package looks for it beside the library, so whoever builds that gets this too.
+add_library(cubind_speedups MODULE speedups/speedups.cpp)
+target_include_directories(cubind_speedups PRIVATE ${PROJECT_SOURCE_DIR}/capi/include)
+target_compile_definitions(cubind_speedups PRIVATE Py_LIMITED_API=0x030B0000 PY_SSIZE_T_CLEAN)
+target_compile_options(cubind_speedups PRIVATE -fno-exceptions -fno-threadsafe-statics)
+target_link_libraries(cubind_speedups PRIVATE Python::Module)
+target_link_options(cubind_speedups PRIVATE LINKER:--as-needed)
+set_target_properties(cubind_speedups PROPERTIES PREFIX "" SUFFIX .abi3.so)
+add_dependencies(cubind cubind_speedups)

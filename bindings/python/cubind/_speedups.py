@@ -1,0 +1,82 @@
+"""The compiled extension for the most frequent calls, or what stands in for it where it is absent.
+
+Each function gives a status, or NOT_SIMPLE where it has done nothing and ctypes must do the work.
+"""
+
+import ctypes
+import importlib.util
+import os
+import sysconfig
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._native import LIBRARY_PATH, lib
+
+NOT_SIMPLE = -1
+
+# In the order of the extension's Library struct.
+_FUNCTIONS = (
+    "release",
+    "kernel_launch",
+    "launch_run",
+    "launch_run_with",
+    "symbol_write",
+    "module_update",
+    "jagged_append",
+    "buffer_empty",
+    "buffer_zeros",
+)
+
+
+def _load() -> Any:
+    path = Path(LIBRARY_PATH).with_name("cubind_speedups.abi3.so")
+    # A free-threaded interpreter has no stable ABI of this kind.
+    if os.environ.get("CUBIND_NO_SPEEDUPS") or sysconfig.get_config_var("Py_GIL_DISABLED"):
+        return None
+    spec = importlib.util.spec_from_file_location("cubind_speedups", path)
+    return importlib.util.module_from_spec(spec) if spec and path.is_absolute() and path.exists() else None
+
+
+def _not_simple(*arguments: object) -> int:
+    return NOT_SIMPLE
+
+
+class _PlainCall:
+    """The base of what is called to launch. Its subclass does the work in `_general`."""
+
+    __slots__ = ()
+
+    def _set(self, handle: int, config: bytes) -> None:
+        """Tells the extension what to launch."""
+
+    def _general(self, /, *arguments: object, **named: object) -> None:
+        raise NotImplementedError
+
+    def __call__(self, /, *arguments: object, **named: object) -> None:
+        self._general(*arguments, **named)
+
+
+extension = _load()
+release: Callable[[int], int] = extension.release if extension else lib.cubind_release
+write_symbol: Callable[[int, int, object], int] = extension.write_symbol if extension else _not_simple
+update_module: Callable[[int, int, object], int] = extension.update_module if extension else _not_simple
+append_rows: Callable[[int, tuple[object, ...]], int] = extension.append_rows if extension else _not_simple
+allocate: Callable[[int, int, int, bool, object], int] = extension.allocate if extension else lambda *_: 0
+"""Gives a handle, or 0."""
+
+if TYPE_CHECKING:
+    Call = _PlainCall
+else:
+    Call = extension.Call if extension else _PlainCall
+
+
+def set_up(pointable: type, handle_slot: object, numbers: dict[str, int]) -> None:
+    """Tells the extension how to recognise buffers, and the built-in type of each dtype name."""
+    if extension:
+        addresses = [ctypes.cast(getattr(lib, f"cubind_{name}"), ctypes.c_void_p) for name in _FUNCTIONS]
+        dtypes = [np.dtype(code) for code in "fdil?ILqQbBhHe"]
+        known = tuple((dtype, dtype.type, numbers[dtype.name]) for dtype in dtypes)
+        extension.set_up(b"".join(map(bytes, addresses)), np.ndarray, pointable, handle_slot, known)

@@ -1,0 +1,196 @@
+// Makes the package's most frequent calls without ctypes, whose own cost is a tenth of a launch. Anything
+// that is not simple goes back to the package, which works without this extension too. It uses the stable
+// ABI, so one build serves every Python version.
+#include "simple_values.h"
+
+namespace speedups {
+namespace {
+
+constexpr std::size_t kMostArguments = 32;
+/// In place of a status: nothing was done, and the package must do it.
+constexpr long kNotSimple = -1;
+
+// The package passes these in, so they are those of the very library that it loaded.
+struct Library {
+  decltype(&cubind_release) release;
+  decltype(&cubind_kernel_launch) kernel_launch;
+  decltype(&cubind_launch_run) launch_run;
+  decltype(&cubind_launch_run_with) launch_run_with;
+  decltype(&cubind_symbol_write) symbol_write;
+  decltype(&cubind_module_update) module_update;
+  decltype(&cubind_jagged_append) jagged_append;
+  decltype(&cubind_buffer_empty) buffer_empty;
+  decltype(&cubind_buffer_zeros) buffer_zeros;
+} library;
+
+/// Any call can block, if only on a full queue.
+template <class Function, class... Arguments>
+cubind_status without_gil(Function function, Arguments... arguments) {
+  PyThreadState* state = PyEval_SaveThread();
+  const cubind_status status = function(arguments...);
+  PyEval_RestoreThread(state);
+  return status;
+}
+
+/// Reads `Count` unsigned integers from the front of exactly `expected` arguments.
+template <std::size_t Count>
+bool read_integers(PyObject* const* arguments, Py_ssize_t given, Py_ssize_t expected,
+                   std::array<std::uint64_t, Count>& integers) {
+  if (given != expected) {
+    PyErr_SetString(PyExc_TypeError, "wrong number of arguments");
+    return false;
+  }
+  for (std::size_t i = 0; i < Count; ++i) integers[i] = PyLong_AsUnsignedLongLong(arguments[i]);
+  return PyErr_Occurred() == nullptr;
+}
+
+/// A launcher or a bound launch. Its subclass has the methods `_general` and `_fail`.
+struct Call {
+  PyObject head;
+  cubind_handle handle;
+  cubind_launch_config config;  ///< Its size is 0 for a bound launch.
+};
+
+PyObject* set_call(PyObject* self, PyObject* arguments) {
+  auto& call = *reinterpret_cast<Call*>(self);
+  unsigned long long handle = 0;
+  const char* config = nullptr;
+  Py_ssize_t size = 0;
+  if (PyArg_ParseTuple(arguments, "Ky#", &handle, &config, &size) == 0) return nullptr;
+  call.handle = handle;
+  if (size == sizeof call.config) std::memcpy(&call.config, config, sizeof call.config);
+  Py_RETURN_NONE;
+}
+
+PyObject* run_call(PyObject* self, PyObject* arguments, PyObject* named) {
+  const auto& call = *reinterpret_cast<Call*>(self);
+  const bool bound = call.config.size == 0;
+  Values<kMostArguments> given;
+  long status = kNotSimple;
+  if (given.add_tuple(arguments) && !(bound && given.count != 0) && given.add_named(named)) {
+    if (!bound) {
+      status =
+          without_gil(library.kernel_launch, call.handle, &call.config, given.values.data(), given.count);
+    } else if (given.count == 0) {
+      status = without_gil(library.launch_run, call.handle);
+    } else {
+      status = without_gil(library.launch_run_with, call.handle, given.values.data(), given.count);
+    }
+  }
+  if (status == CUBIND_OK) Py_RETURN_NONE;
+  // The general way collects garbage and tries again.
+  if (status != kNotSimple && status != CUBIND_OUT_OF_MEMORY)
+    return PyObject_CallMethod(self, "_fail", "l", status);
+  PyObject* general = PyObject_GetAttrString(self, "_general");
+  if (general == nullptr) return nullptr;
+  PyObject* result = PyObject_Call(general, arguments, named);
+  Py_DECREF(general);
+  return result;
+}
+
+PyObject* release(PyObject* /*module*/, PyObject* handle) {
+  const std::uint64_t number = PyLong_AsUnsignedLongLong(handle);
+  return PyErr_Occurred() != nullptr ? nullptr : PyLong_FromLong(without_gil(library.release, number));
+}
+
+/// (symbol, stream, value) gives a status.
+PyObject* write_symbol(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
+  std::array<std::uint64_t, 2> handles{};
+  if (!read_integers(arguments, count, 3, handles)) return nullptr;
+  Values<1> given;
+  if (!given.add(arguments[2])) return PyLong_FromLong(kNotSimple);
+  return PyLong_FromLong(without_gil(library.symbol_write, handles[0], given.values.data(), handles[1]));
+}
+
+/// (module, stream, dict) gives a status.
+PyObject* update_module(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
+  std::array<std::uint64_t, 2> handles{};
+  if (!read_integers(arguments, count, 3, handles)) return nullptr;
+  Values<kMostArguments> given;
+  if (!PyDict_CheckExact(arguments[2]) || !given.add_named(arguments[2])) return PyLong_FromLong(kNotSimple);
+  return PyLong_FromLong(
+      without_gil(library.module_update, handles[0], given.values.data(), given.count, handles[1]));
+}
+
+/// (jagged, tuple of at most 128 rows) gives a status.
+PyObject* append_rows(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
+  std::array<std::uint64_t, 1> handle{};
+  if (!read_integers(arguments, count, 2, handle)) return nullptr;
+  Values<128> given;
+  if (!PyTuple_CheckExact(arguments[1]) || !given.add_tuple(arguments[1])) return PyLong_FromLong(kNotSimple);
+  return PyLong_FromLong(without_gil(library.jagged_append, handle[0], given.values.data(), given.count));
+}
+
+/// (device, type, stream, zeroed, length) gives a handle, or 0 where the package must try.
+PyObject* allocate(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
+  std::array<std::uint64_t, 4> given{};
+  if (!read_integers(arguments, count, 5, given)) return nullptr;
+  int overflow = 0;
+  const std::int64_t length =
+      PyLong_CheckExact(arguments[4]) ? PyLong_AsLongLongAndOverflow(arguments[4], &overflow) : -1;
+  cubind_buffer buffer = 0;
+  if (length >= 0) {
+    without_gil(given[3] != 0 ? library.buffer_zeros : library.buffer_empty, given[0], given[1], &length, 1U,
+                given[2], &buffer);
+  }
+  return PyLong_FromUnsignedLongLong(buffer);
+}
+
+/// (the Library's bytes, ndarray, Pointable, its handle's slot, a tuple of (dtype, scalar class, type)).
+PyObject* set_up(PyObject* /*module*/, PyObject* arguments) {
+  const char* functions = nullptr;
+  Py_ssize_t size = 0;
+  PyObject* numbers = nullptr;
+  Known told;
+  if (PyArg_ParseTuple(arguments, "y#O!O!OO!", &functions, &size, &PyType_Type, &told.array_class,
+                       &PyType_Type, &told.pointable_class, &told.handle_slot, &PyTuple_Type,
+                       &numbers) == 0) {
+    return nullptr;
+  }
+  told.get_slot = reinterpret_cast<descrgetfunc>(PyType_GetSlot(Py_TYPE(told.handle_slot), Py_tp_descr_get));
+  told.number_count = static_cast<std::size_t>(PyTuple_Size(numbers));
+  if (size != sizeof library || told.get_slot == nullptr || told.number_count > told.numbers.size()) {
+    PyErr_SetString(PyExc_ImportError, "cubind's extension belongs to another version of the package");
+    return nullptr;
+  }
+  for (std::size_t i = 0; i < told.number_count; ++i) {
+    auto& [dtype, scalar_class, type] = told.numbers[i];
+    if (PyArg_ParseTuple(PyTuple_GetItem(numbers, static_cast<Py_ssize_t>(i)), "OOK", &dtype, &scalar_class,
+                         &type) == 0)
+      return nullptr;
+  }
+  Py_INCREF(arguments);
+  known = told;
+  std::memcpy(&library, functions, sizeof library);
+  Py_RETURN_NONE;
+}
+
+template <class Function>
+PyCFunction method(Function* function) noexcept {
+  return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
+}
+
+}  // namespace
+}  // namespace speedups
+
+PyMODINIT_FUNC PyInit_cubind_speedups() {
+  using namespace speedups;
+  static std::array<PyMethodDef, 2> call_methods{{{"_set", set_call, METH_VARARGS, nullptr}}};
+  static std::array<PyType_Slot, 3> call_slots{
+      {{Py_tp_call, reinterpret_cast<void*>(run_call)}, {Py_tp_methods, call_methods.data()}}};
+  static PyType_Spec call_spec{"cubind_speedups.Call", sizeof(Call), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, call_slots.data()};
+  static std::array<PyMethodDef, 7> functions{
+      {{"set_up", set_up, METH_VARARGS, nullptr},
+       {"release", release, METH_O, nullptr},
+       {"write_symbol", method(write_symbol), METH_FASTCALL, nullptr},
+       {"update_module", method(update_module), METH_FASTCALL, nullptr},
+       {"append_rows", method(append_rows), METH_FASTCALL, nullptr},
+       {"allocate", method(allocate), METH_FASTCALL, nullptr}}};
+  static PyModuleDef definition{PyModuleDef_HEAD_INIT, "cubind_speedups", nullptr, -1, functions.data()};
+  PyObject* module = PyModule_Create(&definition);
+  PyObject* call = module != nullptr ? PyType_FromSpec(&call_spec) : nullptr;
+  if (call == nullptr || PyModule_AddObjectRef(module, "Call", call) != 0) Py_CLEAR(module);
+  Py_XDECREF(call);
+  return module;
+}

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backend/backend.h"
+#include "types/value.h"
+
+namespace cubind {
+
+class Device;
+
+/// The common launch, planned once per kernel: numbers and buffers, by position, all of which fit.
+class PlainLaunch {
+ public:
+  explicit PlainLaunch(const KernelInfo& kernel);
+
+  /// Launches, or returns false having done nothing. It is for the general way to say what is wrong.
+  bool operator()(Device& device, Call call, Queue* queue, std::span<const RawValue> values) const;
+
+ private:
+  struct Step {
+    const Type* type;            ///< A number's own, or what a pointer points to.
+    std::uint64_t misalignment;  ///< The address bits that must be 0.
+    std::uint32_t size;
+    Scalar scalar;  ///< Of `type`, if that is a scalar.
+    bool is_pointer;
+  };
+
+  std::vector<Step> steps_;
+  bool usable_ = true;
+};
+
+}  // namespace cubind
