@@ -15,8 +15,8 @@ public sealed unsafe class CompiledProgram : Resource
     {
         ArgumentNullException.ThrowIfNull(source);
         using var scratch = new Scratch();
-        cubind_program_compile(source.Describe(scratch), scratch.Texts(targets), (ulong)targets.Length, out Handle program)
-            .Check();
+        byte** names = scratch.Texts(targets);
+        cubind_program_compile(source.Describe(scratch), names, (ulong)targets.Length, out Handle program).Check();
         return new CompiledProgram(program);
     }
 

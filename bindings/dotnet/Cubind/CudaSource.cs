@@ -41,8 +41,9 @@ public sealed record CudaSource
 
     internal unsafe Native.Source* Describe(Scratch scratch)
     {
-        Native.Header[] headers =
-            [.. Headers.Select(header => new Native.Header { Name = scratch.Text(header.Key), Text = scratch.Text(header.Value) })];
+        Native.Header[] headers = Headers
+            .Select(header => new Native.Header { Name = scratch.Text(header.Key), Text = scratch.Text(header.Value) })
+            .ToArray();
         var source = new Native.Source
         {
             Size = (uint)sizeof(Native.Source),

@@ -66,6 +66,15 @@ public sealed unsafe partial class Device
         return Upload<T>(packer, packer.Describe(in data), type, stream);
     }
 
+    /// <summary>A new, contiguous buffer with the elements of a buffer or view on this device.</summary>
+    public DeviceBuffer<T> Copy<T>(DeviceBuffer<T> source, DeviceStream? stream = null)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        DeviceBuffer<T> copy = Empty<T>(source.Shape, source.ElementType, stream);
+        source.CopyTo(copy, stream);
+        return copy;
+    }
+
     /// <summary>A <c>T**</c> made from rows of any length, which are taken one at a time.</summary>
     /// <param name="rows">The rows. More can be appended later.</param>
     /// <param name="type">The elements' type on the device. By default it is laid out just as T is.</param>

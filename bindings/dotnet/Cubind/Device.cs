@@ -81,7 +81,8 @@ public sealed unsafe partial class Device : Resource
     public DeviceModule Load(string path, CudaSource? source = null)
     {
         using var scratch = new Scratch();
-        cubind_module_load_file(Handle, path, source is null ? null : source.Describe(scratch), out Handle module).Check();
+        Source* types = source is null ? null : source.Describe(scratch);
+        cubind_module_load_file(Handle, path, types, out Handle module).Check();
         return new DeviceModule(module);
     }
 

@@ -111,7 +111,7 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
 
     long[] IReadable.ShapeIn(HostType element) => IsOwned
         ? ElementType.ShapeIn(element, shape)
-        : throw new BadValueException($"address 0x{Address:x} lies in none of cubind's buffers, so its length is unknown");
+        : throw new BadValueException($"address 0x{Address:x} lies in none of cubind's buffers, so it has no length");
 
     Status IReadable.Read(in Value destination, Handle stream) => cubind_buffer_read(Handle, destination, stream);
 }

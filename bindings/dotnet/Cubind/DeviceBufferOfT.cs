@@ -7,7 +7,7 @@ using static Cubind.Interop.Native;
 namespace Cubind;
 
 /// <inheritdoc cref="DeviceBuffer"/>
-/// <typeparam name="T">What elements are converted to and from. It may differ from their type on the device.</typeparam>
+/// <typeparam name="T">What elements are converted to and from. Their type on the device may differ.</typeparam>
 public sealed unsafe class DeviceBuffer<T> : DeviceBuffer
 {
     private long[]? shapeInT;

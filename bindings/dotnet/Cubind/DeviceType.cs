@@ -72,7 +72,9 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
 
     /// <summary>What a pointer points to, or what an array or vector holds; otherwise null.</summary>
     public DeviceType? ElementType =>
-        Kind is DeviceTypeKind.Pointer or DeviceTypeKind.Array or DeviceTypeKind.Vector ? element ??= FindElement() : null;
+        Kind is DeviceTypeKind.Pointer or DeviceTypeKind.Array or DeviceTypeKind.Vector
+            ? element ??= FindElement()
+            : null;
 
     /// <summary>The fields, among them those of bases and of anonymous members.</summary>
     public IReadOnlyList<DeviceField> Fields => fields ??= FindFields();

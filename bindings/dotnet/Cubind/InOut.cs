@@ -13,7 +13,8 @@ public sealed class InOut
         ArgumentNullException.ThrowIfNull(array);
         if (HostTypes.Of(array.GetType().GetElementType()!) is not PlainType)
         {
-            throw new TypeMismatchException($"{array.GetType()} cannot be written back in place: upload it, and read it afterwards");
+            throw new TypeMismatchException(
+                $"{array.GetType()} cannot be written back in place: upload it, and read it afterwards");
         }
 
         Array = array;

@@ -6,7 +6,7 @@ using static Cubind.Interop.Native;
 
 namespace Cubind;
 
-/// <summary>Rows of any length in device memory. It fits a <c>T**</c>, with the rows that it has at that moment.</summary>
+/// <summary>Rows of any length in device memory. It fits a <c>T**</c>, with the rows that it has so far.</summary>
 /// <typeparam name="T">What elements are converted to and from.</typeparam>
 public sealed unsafe class JaggedArray<T> : DeviceMemory
 {
@@ -37,7 +37,10 @@ public sealed unsafe class JaggedArray<T> : DeviceMemory
         }
     }
 
-    /// <summary>The rows' lengths, for a kernel's <c>const int*</c>. The buffer is disposed with this object.</summary>
+    /// <summary>
+    /// The rows' lengths, for a kernel's <c>const int*</c>. The buffer belongs to this object, and is valid until
+    /// a row is appended or the object is disposed.
+    /// </summary>
     public DeviceBuffer<int> Lengths
     {
         get
@@ -47,6 +50,7 @@ public sealed unsafe class JaggedArray<T> : DeviceMemory
                 if (lengths is null || lengths.IsDisposed || lengths.Length != Count)
                 {
                     cubind_jagged_lengths(Handle, out Handle buffer).Check();
+                    lengths?.Dispose();
                     lengths = new DeviceBuffer<int>(buffer);
                 }
 

@@ -41,7 +41,7 @@ public sealed unsafe partial class Kernel
     /// <summary>The most dynamic shared memory that a launch can ask for.</summary>
     public int MaxSharedBytes { get; }
 
-    /// <summary>Whether it uses <c>extern __shared__</c>, and so needs <see cref="LaunchConfig.SharedBytes"/>.</summary>
+    /// <summary>Whether it uses <c>extern __shared__</c>, and needs <see cref="LaunchConfig.SharedBytes"/>.</summary>
     public bool UsesDynamicShared { get; }
 
     /// <summary>
@@ -49,7 +49,7 @@ public sealed unsafe partial class Kernel
     /// <paramref name="block"/> threads. With up to 16 arguments, it allocates nothing.
     /// </summary>
     /// <exception cref="TypeMismatchException">An argument is missing, surplus or of the wrong type.</exception>
-    /// <exception cref="BadValueException">A value does not fit, or the launch is beyond the device's limits.</exception>
+    /// <exception cref="BadValueException">A value does not fit, or the launch is beyond the limits.</exception>
     public void Launch(Dim3 grid, Dim3 block) => Launch(new LaunchConfig(grid, block));
 
     /// <summary>
@@ -63,7 +63,8 @@ public sealed unsafe partial class Kernel
     }
 
     /// <summary>Launches with any number of arguments, by position and by name. It allocates nothing.</summary>
-    public void Launch(Dim3 grid, Dim3 block, ArgumentList arguments) => Launch(new LaunchConfig(grid, block), arguments);
+    public void Launch(Dim3 grid, Dim3 block, ArgumentList arguments) =>
+        Launch(new LaunchConfig(grid, block), arguments);
 
     /// <inheritdoc cref="Launch(Dim3, Dim3, ArgumentList)"/>
     public void Launch(LaunchConfig config, ArgumentList arguments)

@@ -17,7 +17,7 @@ public readonly record struct LaunchConfig
     private LaunchConfig(Dim3 threads, Dim3? block)
         : this(threads, block.GetValueOrDefault()) => countsThreads = true;
 
-    /// <summary>The bytes of <c>extern __shared__</c> memory. A kernel that uses any needs a size, though 0 counts.</summary>
+    /// <summary>The bytes of <c>extern __shared__</c> memory. A kernel that uses any needs a size, even 0.</summary>
     public int? SharedBytes { get; init; }
 
     /// <summary>The stream that the launch is queued on, or null for the default stream.</summary>

@@ -8,6 +8,7 @@ namespace Cubind.Marshalling;
 /// <summary>A reference to <see cref="DeviceMemory"/>, whose shadow is its handle.</summary>
 internal sealed unsafe class BufferType(Type declared) : HostType(Native.Builtin.Buffer, IntPtr.Size, sizeof(ulong))
 {
+    private readonly Type declared = declared;
     private ConstructorInfo? constructor;
 
     public override void Pack(ref byte variable, byte* shadow, Packer packer) =>
@@ -17,7 +18,7 @@ internal sealed unsafe class BufferType(Type declared) : HostType(Native.Builtin
         Unsafe.As<byte, object?>(ref variable) = *(ulong*)shadow == 0 ? null : Wrap(new Handle(*(ulong*)shadow));
 
     [DynamicDependency(DynamicallyAccessedMemberTypes.NonPublicConstructors, typeof(DeviceBuffer<>))]
-    [UnconditionalSuppressMessage("Trimming", "IL2070", Justification = "The dependency keeps the constructor.")]
+    [UnconditionalSuppressMessage("Trimming", "IL2080", Justification = "The dependency keeps the constructor.")]
     private object Wrap(Handle handle)
     {
         if (declared.IsAssignableFrom(typeof(DeviceBuffer)))
@@ -28,7 +29,7 @@ internal sealed unsafe class BufferType(Type declared) : HostType(Native.Builtin
         if (!declared.IsAssignableTo(typeof(DeviceBuffer)))
         {
             handle.Dispose();
-            throw new TypeMismatchException("a pointer reads back as a DeviceBuffer<T> or an array, not a JaggedArray<T>");
+            throw new TypeMismatchException("a pointer reads as a DeviceBuffer<T> or an array, not a JaggedArray<T>");
         }
 
         constructor ??= declared.GetConstructor(BindingFlags.Instance | BindingFlags.NonPublic, [typeof(Handle)])!;

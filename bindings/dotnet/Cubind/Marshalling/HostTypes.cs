@@ -98,18 +98,15 @@ internal static class HostTypes
     private static HostType DescribeStruct(Type type)
     {
         HostField[] fields = Fields(type);
-        int size = ManagedLayout.SizeOf(type);
+        if (type.GetCustomAttribute<InlineArrayAttribute>() is { } inline)
+        {
+            return Repeat(fields[0].Type, inline.Length);
+        }
+
+        int size = ManagedLayout.SizeOf(type, fields.Select(field => field.Offset + field.Type.Size).Append(1).Max());
         if (type.IsAssignableTo(typeof(ITuple)))
         {
             return new TupleType([.. fields.OrderBy(field => field.Name, StringComparer.Ordinal)], size);
-        }
-
-        if (IsArray(type, fields, size))
-        {
-            HostType element = fields[0].Type;
-            return element is PlainType plain
-                ? plain.Times(size / element.Size)
-                : new InlineArrayType(element, size / element.Size);
         }
 
         return fields.All(field => field.Type is PlainType)
@@ -117,11 +114,17 @@ internal static class HostTypes
             : StructType.Shadowed(fields, size);
     }
 
-    // A `fixed` field is of a struct that the compiler makes, with one field and room for the rest.
-    private static bool IsArray(Type type, HostField[] fields, int size) =>
-        fields is [var only]
-        && (only.Name == "FixedElementField" || type.IsDefined(typeof(InlineArrayAttribute), inherit: false))
-        && size % only.Type.Size == 0;
+    private static HostType Repeat(HostType element, int count) => element switch
+    {
+        { Rank: 0, Size: > ManagedLayout.LargestElement } =>
+            throw new TypeMismatchException("an inline array cannot hold structs of 64 KiB or more"),
+        PlainType plain => plain.Times(count),
+        _ => new InlineArrayType(element, count),
+    };
+
+    private static HostType Of(FieldInfo field) => field.GetCustomAttribute<FixedBufferAttribute>() is { } buffer
+        ? Repeat(Of(buffer.ElementType), buffer.Length)
+        : Of(field.FieldType);
 
     private static HostField[] Fields(Type type)
     {
@@ -133,7 +136,8 @@ internal static class HostTypes
         }
 
         FieldInfo[] fields = ManagedLayout.FieldsOf(type);
-        if (fields.Length == 0 && !RuntimeFeature.IsDynamicCodeSupported && !type.IsDefined(typeof(DeviceStructAttribute)))
+        if (fields.Length == 0 && !RuntimeFeature.IsDynamicCodeSupported
+            && !type.IsDefined(typeof(DeviceStructAttribute)))
         {
             throw new TypeMismatchException($"the fields of {type} were compiled away: mark it [DeviceStruct]");
         }
@@ -141,7 +145,7 @@ internal static class HostTypes
         object blank = ManagedLayout.Blank(type);
         return Array.ConvertAll(
             fields,
-            field => new HostField(ManagedLayout.NameOf(field), Of(field.FieldType), ManagedLayout.OffsetOf(blank, field)));
+            field => new HostField(ManagedLayout.NameOf(field), Of(field), ManagedLayout.OffsetOf(blank, field)));
     }
 
     private static class Cache<T>

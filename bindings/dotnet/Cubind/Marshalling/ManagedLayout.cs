@@ -14,6 +14,9 @@ namespace Cubind.Marshalling;
 [UnconditionalSuppressMessage("Trimming", "IL2075", Justification = Kept)]
 internal static unsafe class ManagedLayout
 {
+    /// <summary>No array can hold a larger struct, and <see cref="SizeOf"/> leaves out its last padding.</summary>
+    public const int LargestElement = ushort.MaxValue;
+
     private const string Kept = "[DeviceStruct] keeps the members, and a type that has lost them is refused.";
 
     /// <summary>The first byte of an object's fields, or of the struct in a box.</summary>
@@ -50,14 +53,24 @@ internal static unsafe class ManagedLayout
         return (int)Unsafe.ByteOffset(ref DataOf(instance), ref address);
     }
 
-    /// <summary>The bytes that a variable of this type takes.</summary>
+    /// <summary>The bytes that a struct takes, given where its fields end. .NET 8 has no call for it.</summary>
     [UnconditionalSuppressMessage("AOT", "IL3050", Justification = "An array of rank 2 needs no generated code.")]
-    public static int SizeOf(Type type)
+    public static int SizeOf(Type type, int end)
     {
-        Array pair = Array.CreateInstance(type, 1, 2);
-        fixed (byte* first = &MemoryMarshal.GetArrayDataReference(pair))
+        int least = Math.Max(end, type.StructLayoutAttribute?.Size ?? 0);
+        if (least > LargestElement)
         {
-            return (int)((byte*)Marshal.UnsafeAddrOfPinnedArrayElement(pair, 1) - first);
+            return least;
+        }
+
+        Array empty = Array.CreateInstance(type, 0, 0);
+        fixed (byte* first = &MemoryMarshal.GetArrayDataReference(empty))
+        {
+            int stride = (int)((byte*)Marshal.UnsafeAddrOfPinnedArrayElement(empty, 1) - first);
+
+            // NativeAOT sets bit 3 in the stride of an array type that it makes at run time. A struct whose size
+            // really has that bit is aligned to at most 8, and so ends in fewer than 8 bytes of padding.
+            return (stride & 8) != 0 && stride - 8 >= least ? stride - 8 : stride;
         }
     }
 

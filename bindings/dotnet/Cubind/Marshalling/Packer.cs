@@ -197,7 +197,7 @@ internal sealed unsafe class Packer : IDisposable
         for (int i = 0; i < *record.Shape && entry.MoveNext(); i++)
         {
             string name = entry.Key as string
-                ?? throw new TypeMismatchException($"a dictionary's keys must be field names, not {entry.Key.GetType()}");
+                ?? throw new TypeMismatchException($"a dictionary's keys must be names, not {entry.Key.GetType()}");
             ((Value*)record.Data)[i] = Refer(entry.Value) with { Name = Scratch.Text(name) };
         }
 
@@ -248,7 +248,8 @@ internal sealed unsafe class Packer : IDisposable
     {
         for (nint i = 0; i < length; i++)
         {
-            element.Pack(ref Unsafe.Add(ref first, i * element.Size), (byte*)shadow.Data + (i * element.ShadowSize), this);
+            byte* item = (byte*)shadow.Data + (i * element.ShadowSize);
+            element.Pack(ref Unsafe.Add(ref first, i * element.Size), item, this);
         }
     }
 }

@@ -31,7 +31,8 @@ internal static unsafe class Reader
 
         if (HostTypes.Of<T>() is ReferenceType)
         {
-            using var unpacker = new Unpacker(source.Handle, HostTypes.Inside(type).FollowsPointers, stream.OrDefault());
+            bool deep = HostTypes.Inside(type).FollowsPointers;
+            using var unpacker = new Unpacker(source.Handle, deep, stream.OrDefault());
             return (T)unpacker.CreateRoot(type)!;
         }
 
@@ -40,8 +41,11 @@ internal static unsafe class Reader
         return value;
     }
 
-    public static void Read<T>(IReadable source, Span<T> destination, ReadOnlySpan<long> shape, DeviceStream? stream) =>
-        Read(source, HostTypes.Of<T>(), shape, ref Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(destination)), stream);
+    public static void Read<T>(IReadable source, Span<T> destination, ReadOnlySpan<long> shape, DeviceStream? stream)
+    {
+        ref byte first = ref Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(destination));
+        Read(source, HostTypes.Of<T>(), shape, ref first, stream);
+    }
 
     private static void Read(
         IReadable source, HostType element, ReadOnlySpan<long> shape, ref byte first, DeviceStream? stream)
@@ -56,7 +60,8 @@ internal static unsafe class Reader
         fixed (byte* data = &first)
         fixed (long* lengths = shape)
         {
-            var destination = new Native.Value { Type = element.Type, Data = data, Shape = lengths, Rank = (uint)shape.Length };
+            var destination =
+                new Native.Value { Type = element.Type, Data = data, Shape = lengths, Rank = (uint)shape.Length };
             source.Read(destination, stream.OrDefault()).Check();
         }
     }

@@ -7,6 +7,8 @@ namespace Cubind.Marshalling;
 internal sealed unsafe class ReferenceType(Type declared)
     : HostType(Native.Builtin.Value, IntPtr.Size, sizeof(Native.Value))
 {
+    public bool IsArray => declared.IsArray;
+
     public override bool FollowsPointers => true;
 
     public override void Pack(ref byte variable, byte* shadow, Packer packer) =>

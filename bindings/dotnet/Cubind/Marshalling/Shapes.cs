@@ -23,8 +23,11 @@ internal static class Shapes
     public static long[] InElementsOf(HostType element, ulong deviceType, ReadOnlySpan<long> shape)
     {
         List<long> axes = [.. shape];
-        AddAxes(axes, deviceType, element.IsNumeric);
-        return [.. axes.Take(axes.Count - element.Rank)];
+        Native.Kind leaf = AddAxes(axes, deviceType, element.IsNumeric);
+
+        // With no pointers to follow, the rows of a T[][] are the device's own inner axes.
+        bool rowsInPlace = element is ReferenceType { IsArray: true } && leaf != Native.Kind.Pointer;
+        return [.. axes.Take(rowsInPlace ? 1 : axes.Count - element.Rank)];
     }
 
     /// <summary>An array with that shape, or a flat one with as many elements.</summary>
@@ -46,17 +49,20 @@ internal static class Shapes
         return rank == 1 ? Array.CreateInstance(element, (int)Count(shape)) : Array.CreateInstance(element, shape);
     }
 
-    private static void AddAxes(List<long> axes, ulong type, bool splitVectors)
+    /// <returns>The kind of the innermost element.</returns>
+    private static Native.Kind AddAxes(List<long> axes, ulong type, bool splitVectors)
     {
         Native.TypeInfo info = Native.Describe(type);
-        if (info.Kind == Native.Kind.Array || (info.Kind == Native.Kind.Vector && splitVectors))
+        if (info.Kind != Native.Kind.Array && !(info.Kind == Native.Kind.Vector && splitVectors))
         {
-            axes.Add((long)info.Count);
-            Native.cubind_type_element(type, out Handle element).Check();
-            using (element)
-            {
-                AddAxes(axes, element.Value, splitVectors);
-            }
+            return info.Kind;
+        }
+
+        axes.Add((long)info.Count);
+        Native.cubind_type_element(type, out Handle element).Check();
+        using (element)
+        {
+            return AddAxes(axes, element.Value, splitVectors);
         }
     }
 }

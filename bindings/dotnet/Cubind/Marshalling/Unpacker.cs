@@ -49,7 +49,7 @@ internal sealed unsafe class Unpacker : IDisposable
         if (source.Type == Builtin.Buffer)
         {
             return *(ulong*)source.Data == 0 ? null : throw new BadValueException(
-                $"a pointer that lies in none of cubind's buffers cannot be read as {type}: read it as a DeviceBuffer<T>");
+                $"a pointer into none of cubind's buffers cannot be read as {type}: read it as a DeviceBuffer<T>");
         }
 
         var sourceShape = new ReadOnlySpan<long>(source.Shape, (int)source.Rank);
