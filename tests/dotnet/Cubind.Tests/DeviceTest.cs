@@ -1,0 +1,77 @@
+using System.Collections.Concurrent;
+
+namespace Cubind.Tests;
+
+/// <summary>Gives each test a fresh module of kernels.cu. A suite has a Host and a Cuda subclass.</summary>
+public abstract class DeviceTest : IDisposable
+{
+    private static readonly ConcurrentDictionary<string, CompiledProgram> Programs = new();
+    private static readonly CudaSource Source =
+        CudaSource.FromFile(Path.Combine(AppContext.BaseDirectory, "kernels.cu"));
+
+    protected DeviceTest(string kind)
+    {
+        Device = Open(kind);
+        Module = Load(Device);
+    }
+
+    protected Device Device { get; }
+
+    protected DeviceModule Module { get; }
+
+    protected bool OnGpu => Device.Architecture != 0;
+
+    public static DeviceModule Load(Device device) => device.Load(Programs.GetOrAdd(
+        device.Architecture == 0 ? "host" : $"sm_{device.Architecture}",
+        target => CompiledProgram.Compile(Source, target)));
+
+    public void Dispose()
+    {
+        Module.Dispose();
+        Device.Dispose();
+        GC.SuppressFinalize(this);
+    }
+
+    protected static void Collect()
+    {
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+    }
+
+    protected static void Refused<TException>(Action call, params string[] words)
+        where TException : Exception
+    {
+        string message = Assert.Throws<TException>(call).Message;
+        Assert.All(words, word => Assert.Contains(word, message));
+    }
+
+    /// <summary>The memory in use, once what earlier tests forgot is gone.</summary>
+    protected long SettledBytesInUse()
+    {
+        Collect();
+        return Device.GetStatistics().BytesInUse;
+    }
+
+    /// <summary>What a kernel of one thread writes to its first parameter.</summary>
+    protected TOut[] Output<TOut, TArgument>(string kernel, int length, TArgument argument)
+    {
+        using DeviceBuffer<TOut> output = Device.Zeros<TOut>(length);
+        Module.Kernel(kernel).Launch(1, 1, output, argument);
+        return output.ToArray();
+    }
+
+    private static Device Open(string kind)
+    {
+        string chosen = Environment.GetEnvironmentVariable("CUBIND_DEVICE") ?? "";
+        bool demanded = chosen.StartsWith(kind, StringComparison.Ordinal);
+        try
+        {
+            return Device.Open(demanded ? chosen : kind);
+        }
+        catch (UnavailableException) when (kind == "cuda" && !demanded)
+        {
+            Assert.Skip("Needs a GPU");
+            throw;
+        }
+    }
+}

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# make.sh FEED ARTIFACTS: builds the guide's code and the samples as a user would, in a new project outside the
+# checkout that gets Cubind from the folder FEED. Leaves in ARTIFACTS/consumer an ordinary build, a NativeAOT
+# one, and what the guide says that they print.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/../../../scripts/common.sh"
+feed=$(realpath "$1") output=$2/consumer packages=$2/consumer-packages
+
+project=$(mktemp -d)
+trap 'rm -rf "$project"' EXIT
+# The compilers that NuGet fetched are kept, but not an earlier Cubind of the same version.
+rm -rf "$output" "$packages/cubind"
+mkdir -p "$output"
+
+cd "$project"
+cp "$root"/samples/csharp/*.cs "$root/tests/dotnet/consumer/Layouts.cs" .
+cp -r "$root/samples/kernels" .
+awk -v expected="$output/expected.txt" -f "$root/tests/dotnet/consumer/guide.awk" "$root/docs/csharp.md"
+cat >Consumer.csproj <<PROJECT
+<Project Sdk="Microsoft.NET.Sdk">
+  <PropertyGroup>
+    <OutputType>Exe</OutputType>
+    <TargetFramework>net10.0</TargetFramework>
+    <AllowUnsafeBlocks>true</AllowUnsafeBlocks>
+    <Nullable>enable</Nullable>
+    <ImplicitUsings>enable</ImplicitUsings>
+    <InvariantGlobalization>true</InvariantGlobalization>
+    <TreatWarningsAsErrors>true</TreatWarningsAsErrors>
+    <NuGetAudit>false</NuGetAudit>
+    <RestoreAdditionalProjectSources>$feed</RestoreAdditionalProjectSources>
+    <RestorePackagesPath>$packages</RestorePackagesPath>
+  </PropertyGroup>
+  <ItemGroup>
+    <PackageReference Include="Cubind" Version="$(basename "$feed"/Cubind.*.nupkg .nupkg | cut -d. -f2-)" />
+    <None Update="**/*.cu" CopyToOutputDirectory="PreserveNewest" />
+  </ItemGroup>
+</Project>
+PROJECT
+
+quietly dotnet build --output "$output/managed"
+quietly dotnet publish --output "$output/native" --use-current-runtime -p:PublishAot=true \
+  -p:CppCompilerAndLinker="$CC" -p:ObjCopyName="${CC%gcc}objcopy" -p:TrimmerSingleWarn=false
+rm "$output"/native/*.dbg
