@@ -37,10 +37,12 @@ else
   CXX=$(uname -m)-conda-linux-gnu-g++
   export CUBIND_BUILD_DIR CC CXX
   export CONDA_PREFIX=$root/.env CMAKE_PREFIX_PATH=$root/.env PATH=$root/.env/bin:$PATH
+  # The environment's linker looks for a library's own dependencies only inside its sysroot.
+  export LDFLAGS=-Wl,-rpath-link,$root/.env/lib${LDFLAGS:+ $LDFLAGS}
 fi
 export CUBIND_LIBRARY=$CUBIND_BUILD_DIR/lib/libcubind.so
 export PYTHONPATH=$root/bindings/python${PYTHONPATH:+:$PYTHONPATH}
-# So that `./run exec cc main.c -lcubind`, and then `./run exec ./a.out`, need no options.
+# So that a C program under `./run exec` builds and runs with no paths of its own.
 export CPATH=$root/capi/include${CPATH:+:$CPATH}
 export LIBRARY_PATH=$CUBIND_BUILD_DIR/lib${LIBRARY_PATH:+:$LIBRARY_PATH}
 export LD_LIBRARY_PATH=$CUBIND_BUILD_DIR/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
