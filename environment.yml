@@ -16,11 +16,12 @@ dependencies:
   - cuda-cudart-dev
   - cuda-cccl
   - cuda-nvcc-impl
+  - libnvjitlink
   # Native libraries
   - libdwarf-dev
   - xxhash
+  - dlpack
   - zstd
-  - nlohmann_json
   # C# and SWIG
   - dotnet-sdk=10
   - swig

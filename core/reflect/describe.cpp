@@ -286,7 +286,7 @@ std::shared_ptr<const Interface> describe(const ImageContents& image, const Type
   describer.use_globals_of(types.contents, provenance);
   if (!describer.differences().empty()) {
     const bool prebuilt = provenance == Provenance::Prebuilt;
-    fail(Status::TypeMismatch,
+    fail(Status::BadImage,
          prebuilt ? "the source does not match the image: "
                   : "the source changes when compiled for its types: ",
          join(describer.differences(), "; "),

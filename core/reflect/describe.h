@@ -28,7 +28,7 @@ enum class Provenance : std::uint8_t {
   Prebuilt,    ///< The user says that the source is the image's, so their names must agree too.
 };
 
-/// The image's kernels and globals with the types of `types`. Throws TypeMismatch, naming the differences.
+/// The image's kernels and globals with the types of `types`. Throws BadImage, naming the differences.
 std::shared_ptr<const Interface> describe(const ImageContents& image, const TypesCompile& types,
                                           Provenance provenance);
 

@@ -200,6 +200,7 @@ void TypeBuilder::flatten(const DebugEntry& part, const Field& place, int inheri
   if (++depth_ > kDeepest) impossible(part);
   const std::uint32_t group = part.tag == Tag::Union ? out.unions++ : 0;
   std::uint32_t index = 0;
+  std::uint64_t bits_end = 0;
   for (const DebugEntry* member : children_tagged(part, Tag::Member)) {
     const DebugEntry* type = resolved(member->type);
     if (type == nullptr || member->value > kLargest || ++out.parts > kMostFields) impossible(part);
@@ -224,7 +225,13 @@ void TypeBuilder::flatten(const DebugEntry& part, const Field& place, int inheri
         field.offset = first / 8;
         field.bit_offset = first % 8;
         field.bit_size = std::min(member->bit_size, 8 * field.type->size);
+      } else if (part.tag != Tag::Union && bits_end % 8 != 0 && field.offset == bits_end / 8) {
+        // DWARF gives a bit-field as wide as its type as a plain member, though packing can start it
+        // mid-byte.
+        field.bit_offset = bits_end % 8;
+        field.bit_size = 8 * field.type->size;
       }
+      bits_end = field.bit_size != 0 ? 8 * field.offset + field.bit_offset + field.bit_size : 0;
       out.plain = out.plain && !holds_opaque(*field.type);
       out.fields.push_back(std::move(field));
       out.owners.push_back({.base = place.name, .inheritance = inheritance});

@@ -22,6 +22,7 @@ struct alignas(64) Wide { int x; };
 union Either { int i; float f; char bytes[8]; };
 struct Tagged { int tag; union { float f; struct { short lo, hi; }; }; };
 struct Flags { unsigned a : 3; int b : 5; bool c : 1; long long d : 40; };
+struct __attribute__((packed)) Tight { char a : 3; short b : 16; char c : 8; };
 struct Wrapper { float values[3]; };
 template <class T, int N> struct Fixed { T items[N]; T last; };
 struct Unused { double x; char y; };
@@ -33,6 +34,7 @@ __device__ Tagged tagged;
 __device__ Flags flags;
 __device__ Wrapper wrapper;
 __device__ Twin twin;
+__global__ void tight(int* out, Tight t) { out[0] = t.a; out[1] = t.b; out[2] = t.c; }
 __global__ void vector(int* out, int4 v) { out[0] = v.x; out[1] = v.y; out[2] = v.z; out[3] = v.w; }
 __global__ void items(Item* p) { p[threadIdx.x].id += 1; }
 __global__ void step(float* out, Params p) { *out = p.time_step * p.gravity.y; }
@@ -191,6 +193,12 @@ def test_bit_fields(dev, mod):
     assert mod["flags.b"] == 15
     with pytest.raises(ValueError, match="-16 to 15"):
         mod["flags.b"] = 16
+
+
+def test_a_packed_bit_field_as_wide_as_its_type(dev, mod):
+    out = dev.zeros(3, "int")
+    mod.kernel("tight")[1, 1](out, (-2, 12345, -77))
+    assert out.read().tolist() == [-2, 12345, -77]
 
 
 def test_a_ctypes_struct_with_bit_fields_goes_by_value(mod):

@@ -60,11 +60,11 @@ TEST_F(Images, DebugDataInTheImageSuppliesTypes) {
 TEST_F(Images, AnotherSourceIsRefusedNamingTheDifference) {
   source.defines = {"COUNT=9"};
   for (const Target target : {kHopper, Target{}}) {
-    EXPECT_TRUE(refused([&] { open("plain.cubin", &source, target); }, Status::TypeMismatch,
+    EXPECT_TRUE(refused([&] { open("plain.cubin", &source, target); }, Status::BadImage,
                         {"'table' has 32 bytes in the image but 36 bytes in the source"}));
   }
   const Source other{.text = "__global__ void other() {}"};
-  EXPECT_TRUE(refused([&] { open("plain.cubin", &other); }, Status::TypeMismatch,
+  EXPECT_TRUE(refused([&] { open("plain.cubin", &other); }, Status::BadImage,
                       {"'other()' is only in the source", "'total' is only in the image"}));
 }
 
