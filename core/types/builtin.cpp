@@ -52,12 +52,16 @@ class Builtins {
     add_twin("long", sizeof(long) == 8 ? Scalar::I64 : Scalar::I32);
     add_twin("unsigned long", sizeof(long) == 8 ? Scalar::U64 : Scalar::U32);
     add_vectors();
+    texture = pointer_to(&arena_.add({.kind = Kind::Opaque, .name = "texture"}), true);
+    texture.name = "cudaTextureObject_t";
+    names[texture.name] = &texture;
   }
 
   Type none{.kind = Kind::Void, .name = "void"};
   Type buffer{.kind = Kind::Buffer, .name = "buffer", .size = 8, .alignment = 8};
   Type value{.kind = Kind::Value, .name = "value", .size = 48, .alignment = 8};
   Type string{.kind = Kind::String, .name = "string", .size = 8, .alignment = 8};
+  Type texture;
   std::array<Type, kScalarCount> scalars;
   std::array<Type, kScalarCount> swapped;
   std::map<std::string, const Type*, std::less<>> names;
@@ -146,6 +150,8 @@ const Type& swapped_scalar_type(Scalar scalar) {
 const Type& buffer_type() { return builtins().buffer; }
 const Type& value_type() { return builtins().value; }
 const Type& string_type() { return builtins().string; }
+
+const Type& texture_type() { return builtins().texture; }
 
 const Type* find_builtin(std::string_view name) {
   if (name.starts_with("std::")) name.remove_prefix(5);

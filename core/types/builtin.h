@@ -14,6 +14,8 @@ const Type& swapped_scalar_type(Scalar scalar);
 const Type& buffer_type();
 const Type& value_type();
 const Type& string_type();
+/// cudaTextureObject_t. It is a Pointer to an Opaque type, so that it is checked and owned as one.
+const Type& texture_type();
 
 /// The built-in type with this C++ name, or null: "unsigned long long", "uint8_t", "size_t", "__half",
 /// "__nv_fp8_e4m3", "float4", "double4_32a", "__half2", "dim3", "complex<float>".

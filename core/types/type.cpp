@@ -15,7 +15,7 @@ std::uint64_t bit_count(const Field& field) {
 
 /// Spells `type` around `declarator`, inside out as C++ does.
 std::string spell_around(const Type& type, const std::string& declarator, bool is_const) {
-  if (type.kind == Kind::Pointer) {
+  if (type.kind == Kind::Pointer && type.name.empty()) {
     return spell_around(*type.element, cat(is_const ? "* const" : "*", declarator), type.element_const);
   }
   if (type.kind == Kind::Array) {

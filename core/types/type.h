@@ -81,7 +81,7 @@ std::uint64_t next_type_id();
 struct Type {
   Kind kind = Kind::Void;
   Scalar scalar = Scalar::None;  ///< Of a Scalar, or underlying an Enum.
-  std::string name;              ///< Empty for pointers and arrays; see `spell`.
+  std::string name;              ///< Empty for arrays and plain pointers; see `spell`.
   std::uint64_t size = 0;
   std::uint64_t alignment = 1;
   const Type* element = nullptr;  ///< Of a Pointer, Array or Vector.
