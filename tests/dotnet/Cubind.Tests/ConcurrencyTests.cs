@@ -2,12 +2,12 @@ namespace Cubind.Tests;
 
 public abstract class ConcurrencyTests(string device) : DeviceTest(device)
 {
+    // About 0.1 s.
+    private const long SlowTicks = 100_000_000;
+
     public sealed class Host() : ConcurrencyTests("host");
 
     public sealed class Cuda() : ConcurrencyTests("cuda");
-
-    // About 0.1 s.
-    private int SlowRounds => OnGpu ? 5_000_000 : 100_000_000;
 
     [Theory]
     [InlineData(TaskCreationOptions.None)]
@@ -53,7 +53,7 @@ public abstract class ConcurrencyTests(string device) : DeviceTest(device)
         using var source = Device.Upload<float>([5]);
         using var output = Device.Zeros<float>(1);
         using DeviceStream stream = Device.CreateStream();
-        Module.Kernel("slow_copy").Launch(new LaunchConfig(1, 1) { Stream = stream }, output, source, SlowRounds);
+        Module.Kernel("slow_copy").Launch(new LaunchConfig(1, 1) { Stream = stream }, output, source, SlowTicks);
         using DeviceEvent marker = Device.CreateEvent(stream);
 
         await Task.WhenAny(Device.SynchronizeAsync(), stream.SynchronizeAsync(), marker.SynchronizeAsync());
@@ -67,7 +67,7 @@ public abstract class ConcurrencyTests(string device) : DeviceTest(device)
         Assert.SkipUnless(OnGpu, "The host device finishes a launch before it returns");
         using var data = Device.Zeros<float>(1);
         using var cancellation = new CancellationTokenSource();
-        Module.Kernel("slow_copy").Launch(1, 1, data, data, 10 * SlowRounds);
+        Module.Kernel("slow_copy").Launch(1, 1, data, data, 20 * SlowTicks);
 
         // Far more than the pool has threads, so that blocking ones would starve the task below.
         Task[] waits = [.. Enumerable.Range(0, 200).Select(_ => Device.SynchronizeAsync())];

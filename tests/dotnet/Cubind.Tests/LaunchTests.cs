@@ -132,13 +132,13 @@ public abstract class LaunchTests(string device) : DeviceTest(device)
         using DeviceStream first = Device.CreateStream(), second = Device.CreateStream();
         using DeviceEvent start = Device.CreateEvent(first), end = Device.CreateEvent();
 
-        Module.Kernel("slow_copy").Launch(new LaunchConfig(1, 1) { Stream = first }, output, source, 1_000_000);
+        Module.Kernel("slow_copy").Launch(new LaunchConfig(1, 1) { Stream = first }, output, source, 20_000_000);
         end.Record(first);
         second.Wait(end);
         Add.Launch(new LaunchConfig(1, 1) { Stream = second }, output, 1, 1);
 
         Assert.Equal([6], output.ToArray(second));
         Assert.True(end.IsDone && second.IsDone);
-        Assert.InRange(end.ElapsedSince(start), TimeSpan.FromMicroseconds(50), TimeSpan.FromSeconds(30));
+        Assert.InRange(end.ElapsedSince(start), TimeSpan.FromMilliseconds(5), TimeSpan.FromSeconds(30));
     }
 }

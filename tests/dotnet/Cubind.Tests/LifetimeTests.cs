@@ -61,7 +61,7 @@ public abstract class LifetimeTests(string device) : DeviceTest(device)
         using DeviceStream a = Device.CreateStream(), b = Device.CreateStream();
         using (var source = Device.Upload<float>([5]))
         {
-            Module.Kernel("slow_copy").Launch(new LaunchConfig(1, 1) { Stream = b }, output, source, 1_000_000);
+            Module.Kernel("slow_copy").Launch(new LaunchConfig(1, 1) { Stream = b }, output, source, 20_000_000);
         }
 
         using var next = Device.Empty<float>(1, stream: a);

@@ -175,9 +175,11 @@ __global__ void reverse(int* items) {
   items[threadIdx.x] = staged[blockDim.x - 1 - threadIdx.x];
 }
 
-__global__ void slow_copy(float* out, const float* in, int rounds) {
-  for (volatile int i = 0; i < rounds;) i = i + 1;
-  *out = *in;
+// A tick is a nanosecond on the host device, and a little over half of one on a GPU.
+__global__ void slow_copy(float* out, const float* in, long long ticks) {
+  for (long long start = clock64(); clock64() - start < ticks;) {
+  }
+  *out = *(const volatile float*)in;
 }
 
 __global__ void sixteen(long long* out, int a, int b, int c, int d, int e, int f, int g, int h, int i, int j,

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # make.sh FEED ARTIFACTS: builds the guide's code and the samples as a user would, in a new project outside the
-# checkout that gets Cubind from the folder FEED. Leaves in ARTIFACTS/consumer an ordinary build, a NativeAOT
+# checkout that gets Cubind from the folder FEED. Leaves in ARTIFACTS/consumer a .NET 8 build, a NativeAOT
 # one, and what the guide says that they print.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
@@ -21,7 +21,8 @@ cat >Consumer.csproj <<PROJECT
 <Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup>
     <OutputType>Exe</OutputType>
-    <TargetFramework>net10.0</TargetFramework>
+    <TargetFramework>\$(Framework)</TargetFramework>
+    <DisableTransitiveFrameworkReferenceDownloads>true</DisableTransitiveFrameworkReferenceDownloads>
     <AllowUnsafeBlocks>true</AllowUnsafeBlocks>
     <Nullable>enable</Nullable>
     <ImplicitUsings>enable</ImplicitUsings>
@@ -38,7 +39,8 @@ cat >Consumer.csproj <<PROJECT
 </Project>
 PROJECT
 
-quietly dotnet build --output "$output/managed"
-quietly dotnet publish --output "$output/native" --use-current-runtime -p:PublishAot=true \
-  -p:CppCompilerAndLinker="$CC" -p:ObjCopyName="${CC%gcc}objcopy" -p:TrimmerSingleWarn=false
+# Self-contained, so that the oldest supported runtime is tested too: its reflection differs from the newest's.
+quietly dotnet build --output "$output/managed" --use-current-runtime --self-contained -p:Framework=net8.0
+quietly dotnet publish --output "$output/native" --use-current-runtime -p:Framework=net10.0 \
+  -p:PublishAot=true -p:CppCompilerAndLinker="$CC" -p:ObjCopyName="${CC%gcc}objcopy" -p:TrimmerSingleWarn=false
 rm "$output"/native/*.dbg

@@ -142,10 +142,9 @@ internal static class HostTypes
             throw new TypeMismatchException($"the fields of {type} were compiled away: mark it [DeviceStruct]");
         }
 
-        object blank = ManagedLayout.Blank(type);
         return Array.ConvertAll(
             fields,
-            field => new HostField(ManagedLayout.NameOf(field), Of(field), ManagedLayout.OffsetOf(blank, field)));
+            field => new HostField(ManagedLayout.NameOf(field), Of(field), ManagedLayout.OffsetOf(type, field)));
     }
 
     private static class Cache<T>

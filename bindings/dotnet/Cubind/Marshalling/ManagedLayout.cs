@@ -11,6 +11,7 @@ namespace Cubind.Marshalling;
 /// </summary>
 [UnconditionalSuppressMessage("Trimming", "IL2067", Justification = Kept)]
 [UnconditionalSuppressMessage("Trimming", "IL2070", Justification = Kept)]
+[UnconditionalSuppressMessage("Trimming", "IL2072", Justification = Kept)]
 [UnconditionalSuppressMessage("Trimming", "IL2075", Justification = Kept)]
 internal static unsafe class ManagedLayout
 {
@@ -43,8 +44,24 @@ internal static unsafe class ManagedLayout
         return blank;
     }
 
-    public static int OffsetOf(object instance, FieldInfo field)
+    public static int OffsetOf(Type owner, FieldInfo field)
     {
+        object instance = Blank(owner);
+        if (field.FieldType.IsPrimitive)
+        {
+            // .NET 8 makes no TypedReference to a primitive, so set its first byte and see where that lands.
+            object marked = Blank(field.FieldType);
+            DataOf(marked) = 1;
+            field.SetValue(instance, marked);
+            int offset = 0;
+            while (Unsafe.Add(ref DataOf(instance), offset) == 0)
+            {
+                offset++;
+            }
+
+            return offset;
+        }
+
         // The one way to a field's address that needs no generated code. It is a TypedReference's first word.
         TypedReference reference = TypedReference.MakeTypedReference(instance, [field]);
 #pragma warning disable CS8500
