@@ -34,6 +34,14 @@ build_projects() {
 
 program() { dotnet "$artifacts/bin/$1/release/$1.dll" "${@:2}"; }
 
+# Runs a test program, and shows each reason for skipping once, with a count.
+xunit() {
+  program "$1" -noLogo -noColor "${@:2}" | awk '
+    / \[SKIP\]$/ { getline; $1 = $1; ++skipped[$0]; next }
+    !/^  (Discover|Starting|Finished)/
+    END { for (reason in skipped) print "Skipped " skipped[reason] ": " reason }'
+}
+
 pack() {
   local native=$artifacts/native file
   rm -rf "$native" dist/Cubind.*.nupkg
@@ -55,10 +63,10 @@ make_consumer() { pack >/dev/null && tests/dotnet/consumer/make.sh dist "$artifa
 
 # A bundle has the consumer ready made.
 test_package() { { is_bundle || make_consumer; } && tests/dotnet/consumer/check.sh "$artifacts"; }
-test_unit() { program Cubind.Tests -noLogo "$@"; }
+test_unit() { xunit Cubind.Tests "$@"; }
 test_swig() {
   local status=0
-  program Cubind.Swig.Tests -noLogo || status=1
+  xunit Cubind.Swig.Tests || status=1
   PYTHONPATH=$CUBIND_BUILD_DIR/swig/python:$PYTHONPATH python3 -m pytest tests/swig "$@" || status=1
   return $status
 }

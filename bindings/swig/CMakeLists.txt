@@ -22,6 +22,8 @@ function(cubind_swig_module target language)
   add_library(${target} MODULE ${wrapper})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE cubind)
+  # As with libcubind, the interpreter may have loaded an older C++ runtime than the compiler's.
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
   # The wrappers only forward, and take twice as long to compile at -O3.
   target_compile_options(${target} PRIVATE -O1 -Wno-unused-parameter)
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
