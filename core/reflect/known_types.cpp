@@ -71,6 +71,13 @@ bool is_toolkits(const DebugEntry& entry, const Type& builtin, const ProbeResult
 
 }  // namespace
 
+bool is_texture(const DebugEntry* type) {
+  const DebugEntry* integer = resolved(type);
+  if (integer == nullptr || integer->tag != Tag::Base || integer->size != texture_type().size) return false;
+  while (type != integer && type->name != texture_type().name) type = type->type;
+  return type != integer;
+}
+
 const Type* known_type(const DebugEntry& entry, const ProbeResults& probed) {
   if (entry.tag == Tag::Base) return known_scalar(entry);
   if (entry.tag != Tag::Struct) return nullptr;

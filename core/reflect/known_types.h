@@ -7,6 +7,9 @@ namespace cubind {
 /// The built-in type that a base type or one of the toolkit's structs stands for, or null.
 const Type* known_type(const DebugEntry& entry, const ProbeResults& probed);
 
+/// Whether the type is cudaTextureObject_t, which is only a typedef of an integer, or a typedef of that.
+bool is_texture(const DebugEntry* type);
+
 /// Whether a base class is offered as a type by itself: not one of a library's internals, nor the copy
 /// without tail padding that the compiler makes for a derived class.
 inline bool stands_alone(const DebugEntry& base) { return !bare_name(base).starts_with("__"); }

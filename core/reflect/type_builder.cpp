@@ -109,6 +109,7 @@ const Type* TypeBuilder::build_if_known(const DebugEntry* entry) {
 }
 
 const Type* TypeBuilder::type_of(const DebugEntry* entry) {
+  if (is_texture(entry)) return &texture_type();
   entry = resolved(entry);
   if (entry == nullptr || entry->tag == Tag::Void) return &void_type();
   if (const auto found = built_.find(entry); found != built_.end()) return found->second;
@@ -219,7 +220,7 @@ void TypeBuilder::flatten(const DebugEntry& part, const Field& place, int inheri
       flatten(*type, field, inheritance, out);
     } else {
       field.name = member->name;
-      field.type = type_of(type);
+      field.type = type_of(member->bit_size == 0 ? member->type : type);
       if (member->bit_size != 0) {
         const std::uint64_t first = 8 * (field.offset + member->size) - member->bit_offset - member->bit_size;
         field.offset = first / 8;

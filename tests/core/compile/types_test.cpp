@@ -1,6 +1,7 @@
 // Expected layouts follow the Itanium C++ ABI and the CUDA programming guide's table of alignments.
 
 #include "compile/nvrtc.h"
+#include "compile/program_format.h"
 #include "support.h"
 #include "types/builtin.h"
 
@@ -218,6 +219,23 @@ TEST_F(Types, OrdinaryProgramsTakeOneCompileForTheirTypes) {
       struct __align__(16) Root { struct Part { Branch* branch; } part; };
       __constant__ Root root; extern "C" __global__ void k(Root* r, int n) {})"});
   EXPECT_EQ(compiler_runs() - before, 2);
+}
+
+TEST_F(Types, TextureObjectsAreNotIntegers) {
+  reflect({.text = R"(
+      typedef const cudaTextureObject_t Image;
+      struct Scene { Image sky; cudaTextureObject_t faces[6]; unsigned long long seed; };
+      __constant__ cudaTextureObject_t noise;
+      __global__ void k(cudaTextureObject_t t, Image* all, Scene scene) {})"});
+  const std::shared_ptr<const Program> saved = deserialize(serialize(*program));
+  const Interface& interface = *saved->images[0].interface;
+  const std::vector<Parameter>& given = kernel(interface, "k").parameters;
+  EXPECT_EQ(global(interface, "noise").type, &texture_type());
+  EXPECT_EQ(given[0].type, &texture_type());
+  EXPECT_EQ(given[1].type->element, &texture_type());
+  EXPECT_EQ(given[2].type->fields[0].type, &texture_type());
+  EXPECT_EQ(given[2].type->fields[1].type->element, &texture_type());
+  EXPECT_EQ(given[2].type->fields[2].type->kind, Kind::Scalar);
 }
 
 }  // namespace
