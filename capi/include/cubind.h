@@ -54,6 +54,7 @@ typedef cubind_handle cubind_module;
 typedef cubind_handle cubind_symbol;
 typedef cubind_handle cubind_buffer;
 typedef cubind_handle cubind_jagged;
+typedef cubind_handle cubind_texture;
 typedef cubind_handle cubind_snapshot;
 typedef cubind_handle cubind_kernel;
 typedef cubind_handle cubind_launch;
@@ -96,7 +97,7 @@ enum {
   CUBIND_F8_E4M3 = 16,
   CUBIND_F8_E5M2 = 17,
   CUBIND_CHAR16 = 18, /**< A UTF-16 unit, such as C#'s char. Fits only a 16-bit unsigned integer. */
-  CUBIND_BUFFER = 19, /**< A cubind_buffer or cubind_jagged, for a pointer. 0 is the null pointer. */
+  CUBIND_BUFFER = 19, /**< A cubind_buffer, cubind_jagged or cubind_texture. 0 is the null pointer. */
   CUBIND_VALUE = 20,  /**< A cubind_value: makes lists, records and pointer members that hold host data. */
   CUBIND_STRING = 21  /**< A `const char*`: the name of an enumerator. */
 };
@@ -264,10 +265,23 @@ typedef struct cubind_header {
   const char* text;
 } cubind_header;
 
+/** One more translation unit. Give `text` or `path`. */
+typedef struct cubind_unit {
+  const char* text;
+  const char* path;
+} cubind_unit;
+
+typedef int32_t cubind_compiler;
+enum {
+  CUBIND_COMPILER_AUTOMATIC = 0, /**< NVRTC, or nvcc for a source with host code or host headers. */
+  CUBIND_COMPILER_NVRTC = 1,
+  CUBIND_COMPILER_NVCC = 2
+};
+
 /** CUDA C++ and how to compile it. Give `text` or `path`. */
 typedef struct cubind_source {
   uint32_t size;
-  uint32_t reserved;
+  cubind_compiler compiler;
   const char* text;
   const char* path;
   const char* const* options;
@@ -282,7 +296,16 @@ typedef struct cubind_source {
   uint64_t name_count;
   const char* const* types; /**< Types to describe even if no kernel or global uses them. */
   uint64_t type_count;
+  const cubind_unit* units; /**< Compiled with the same settings, and linked into the same module. */
+  uint64_t unit_count;
 } cubind_source;
+
+typedef struct cubind_program_info {
+  uint32_t size;
+  uint32_t target_count;
+  const char* const* targets;
+  const char* log; /**< The compiler's warnings. */
+} cubind_program_info;
 
 typedef struct cubind_module_info {
   uint32_t size;
@@ -301,6 +324,18 @@ typedef struct cubind_module_info {
 cubind_status cubind_program_compile(const cubind_source* source, const char* const* targets, uint64_t count,
                                      cubind_program* program);
 
+cubind_status cubind_program_get_info(cubind_program program, cubind_program_info* info);
+
+/** Writes one file with all the program's images and types, which loads where no compiler is installed. */
+cubind_status cubind_program_save(cubind_program program, const char* path);
+
+/** What cubind_program_save would write. It is valid as long as the handle. */
+cubind_status cubind_program_bytes(cubind_program program, const void** data, uint64_t* bytes);
+
+/** Reads a saved program. It holds code that gets run, so trust it as you would a library. */
+cubind_status cubind_program_load(const void* data, uint64_t bytes, cubind_program* program);
+cubind_status cubind_program_load_file(const char* path, cubind_program* program);
+
 /** The cubin or PTX made for one of the program's targets. It is valid as long as the handle. */
 cubind_status cubind_program_image(cubind_program program, const char* target, const void** data,
                                    uint64_t* bytes);
@@ -308,8 +343,8 @@ cubind_status cubind_program_image(cubind_program program, const char* target, c
 /** Compiles and loads. Each module has its own globals. Blocks, as do the three below. */
 cubind_status cubind_module_compile(cubind_device device, const cubind_source* source, cubind_module* module);
 
-/** Loads a cubin, PTX or fatbin. `source` supplies its types, or is null. It is trusted: only names and sizes
- *  can be compared with the image. */
+/** Loads a saved program, or a cubin, PTX or fatbin. `source` supplies an image's types, or is null. It is
+ * trusted: only names and sizes can be compared with the image. */
 cubind_status cubind_module_load(cubind_device device, const void* image, uint64_t bytes,
                                  const cubind_source* source, cubind_module* module);
 cubind_status cubind_module_load_file(cubind_device device, const char* path, const cubind_source* source,
@@ -372,6 +407,8 @@ typedef struct cubind_buffer_info {
   /** 0 for an address that was read from a pointer and lies in no buffer. Such a handle has a type but no
    *  elements, and can only be given to a pointer. */
   uint32_t owned;
+  uint32_t read_only;
+  uint32_t is_texture; /**< The handle is a cubind_texture, which has no elements either. */
 } cubind_buffer_info;
 
 /** Memory whose contents are undefined, except that a type with pointers starts as zeros. */
@@ -387,6 +424,7 @@ cubind_status cubind_buffer_upload(cubind_device device, const cubind_value* val
 
 cubind_status cubind_buffer_get_info(cubind_buffer buffer, cubind_buffer_info* info);
 cubind_status cubind_buffer_type(cubind_buffer buffer, cubind_type* element);
+cubind_status cubind_buffer_device(cubind_buffer buffer, cubind_device* device);
 
 /** `value` has the buffer's shape, or is flat with as many elements. */
 cubind_status cubind_buffer_write(cubind_buffer buffer, const cubind_value* value, cubind_stream stream);
@@ -424,6 +462,78 @@ cubind_status cubind_buffer_view(cubind_buffer buffer, cubind_type type, cubind_
 cubind_status cubind_pinned_allocate(cubind_device device, uint64_t bytes, cubind_pinned* pinned,
                                      void** data);
 
+/* ---- Other libraries' arrays and streams ---- */
+
+/* Here a `uint64_t stream` is a CUstream, 0 for the default one. A `device` of 0 is the GPU that the memory
+ * or stream is on. */
+
+typedef struct cubind_foreign_array {
+  uint32_t size;
+  uint32_t rank;
+  uint64_t address;
+  cubind_type type;
+  const int64_t* shape;
+  const int64_t* strides; /**< In bytes, or null for row-major with no gaps. */
+  uint64_t stream;        /**< The producer's. It must exist until `release` is called. */
+  /** If not null, called with `owner` once nothing holds or uses the array, from within a later call that
+   *  wraps, synchronises or takes statistics on that device. */
+  void (*release)(void* owner);
+  void* owner;
+  uint32_t read_only; /**< It then fits only a pointer to const. */
+  uint32_t reserved;
+} cubind_foreign_array;
+
+/** A buffer over memory that is not cubind's, with no copy. Later work waits for what the producer's stream
+ *  holds now; once nothing holds the buffer, that stream waits for cubind's work. */
+cubind_status cubind_buffer_wrap(cubind_device device, const cubind_foreign_array* array,
+                                 cubind_buffer* buffer);
+
+enum {
+  CUBIND_DLPACK_VERSIONED = 1, /**< The tensor is a DLManagedTensorVersioned, not a DLManagedTensor. */
+  CUBIND_DLPACK_READ_ONLY = 2  /**< For an import, whatever the tensor says. */
+};
+
+/** As cubind_buffer_wrap. On success the tensor is cubind's, and its deleter is the `release`. */
+cubind_status cubind_buffer_from_dlpack(cubind_device device, void* tensor, uint32_t flags, uint64_t stream,
+                                        cubind_buffer* buffer);
+
+/** Lends the buffer as a tensor, which keeps it alive until you call the deleter. */
+cubind_status cubind_buffer_to_dlpack(cubind_buffer buffer, uint32_t flags, uint64_t stream, void** tensor);
+
+/** Call this before another library uses a buffer's address. `stream` then waits for cubind's work so far,
+ * and the buffer's last release waits for the whole device. */
+cubind_status cubind_buffer_lend(cubind_buffer buffer, uint64_t stream);
+
+/** A stream over another library's CUstream, ordered with the default stream as cubind's own are. The
+ * CUstream must outlive the handle and the launches bound to it. */
+cubind_status cubind_stream_wrap(cubind_device device, uint64_t native, cubind_stream* stream);
+cubind_status cubind_stream_native(cubind_stream stream, uint64_t* native);
+
+/* ---- Textures ---- */
+
+/** What a coordinate beyond the edge reads. The last two need normalized coordinates. */
+typedef int32_t cubind_edge;
+enum { CUBIND_EDGE_CLAMP = 0, CUBIND_EDGE_BORDER = 1, CUBIND_EDGE_WRAP = 2, CUBIND_EDGE_MIRROR = 3 };
+
+enum {
+  CUBIND_TEXTURE_INTERPOLATE = 1,
+  CUBIND_TEXTURE_NORMALIZED_COORDINATES = 2,
+  CUBIND_TEXTURE_NORMALIZED_VALUES = 4, /**< 8- and 16-bit integers read as floats from 0, or -1, to 1. */
+  CUBIND_TEXTURE_FETCH = 8 /**< For tex1Dfetch: it reads the buffer itself, and keeps that alive. */
+};
+
+typedef struct cubind_texture_options {
+  uint32_t size;
+  uint32_t flags;
+  cubind_edge edge;
+  uint32_t reserved;
+} cubind_texture_options;
+
+/** A texture object with a copy of `data`, whose shape is (width), (height, width) or (depth, height, width).
+ *  Give it to a cudaTextureObject_t as a CUBIND_BUFFER. Its last release waits for the device. */
+cubind_status cubind_texture_create(cubind_buffer data, const cubind_texture_options* options,
+                                    cubind_texture* texture);
+
 /* ---- Jagged arrays ---- */
 
 /** An empty `T**`, whose rows are of any length. Its handle goes wherever a CUBIND_BUFFER does, and stands
@@ -457,7 +567,8 @@ cubind_status cubind_snapshot_root(cubind_snapshot snapshot, cubind_value* value
 cubind_status cubind_snapshot_follow(cubind_snapshot snapshot, const void* pointer, cubind_value* value);
 
 /** Converts `source`, which is a part of the snapshot's data, into `destination`. A pointer is read into a
- *  CUBIND_BUFFER as a new handle of yours, or into a CUBIND_VALUE as cubind_snapshot_follow gives it. */
+ *  CUBIND_BUFFER as a new handle of yours, or into a CUBIND_VALUE as cubind_snapshot_follow gives it. A
+ * struct or an array that is read into a CUBIND_VALUE is left where it is, and the value describes it. */
 cubind_status cubind_snapshot_read(cubind_snapshot snapshot, const cubind_value* source,
                                    const cubind_value* destination);
 
@@ -469,7 +580,9 @@ enum {
   /** `shared_bytes` is meant, even if it is 0. A kernel that uses `extern __shared__` needs a size. */
   CUBIND_LAUNCH_SHARED = 2,
   /** A zero y or z is an empty axis, not the default of 1. */
-  CUBIND_LAUNCH_ALL_AXES = 4
+  CUBIND_LAUNCH_ALL_AXES = 4,
+  /** All blocks run at once, so the kernel may synchronise its grid. */
+  CUBIND_LAUNCH_COOPERATIVE = 8
 };
 
 typedef struct cubind_launch_config {
@@ -479,6 +592,8 @@ typedef struct cubind_launch_config {
   uint32_t block[3];
   uint32_t shared_bytes;
   cubind_stream stream;
+  uint32_t cluster[3]; /**< In blocks. Zeros for none, or for what the source fixes. */
+  uint32_t reserved;
 } cubind_launch_config;
 
 typedef struct cubind_kernel_info {
@@ -488,24 +603,10 @@ typedef struct cubind_kernel_info {
   uint32_t max_threads; /**< In a block. */
   uint32_t max_shared_bytes;
   uint32_t uses_dynamic_shared;
-  uint32_t reserved;
+  uint32_t registers; /**< Of a thread. This and the rest are 0 on the host device. */
+  uint32_t static_shared_bytes;
+  uint32_t local_bytes; /**< Of a thread. */
 } cubind_kernel_info;
-
-enum { CUBIND_PACKET_ARGUMENTS = 28 };
-
-/** A whole launch as one block of memory, for languages in which each argument of a foreign call is costly.
- *  It may end after `words[count - 1]`, and needs no alignment. */
-typedef struct cubind_packet {
-  cubind_kernel kernel;
-  uint32_t count;
-  uint8_t types[CUBIND_PACKET_ARGUMENTS]; /**< A built-in type of at most 8 bytes for each word. */
-  uint64_t grid[3];
-  uint32_t block[3];
-  uint32_t shared_bytes;
-  cubind_stream stream;
-  uint64_t flags;
-  uint64_t words[CUBIND_PACKET_ARGUMENTS];
-} cubind_packet;
 
 /** Takes a C++ name: "step", "sim::step", "scale<float>", or "add(float*, int)" for an overloaded one. */
 cubind_status cubind_module_kernel(cubind_module module, const char* name, cubind_kernel* kernel);
@@ -516,13 +617,14 @@ cubind_status cubind_kernel_get_info(cubind_kernel kernel, cubind_kernel_info* i
 cubind_status cubind_kernel_parameter(cubind_kernel kernel, uint32_t index, cubind_member_info* info,
                                       cubind_type* type);
 
+/** How many such blocks one multiprocessor runs at once; 0 if the kernel cannot be launched that way. */
+cubind_status cubind_kernel_occupancy(cubind_kernel kernel, uint32_t threads, uint32_t shared_bytes,
+                                      uint32_t* blocks);
+
 /** Checks, converts and launches. Arguments go by position, and then by `name`. Host data is accepted for a
  *  pointer to const, or with CUBIND_VALUE_INOUT. */
 cubind_status cubind_kernel_launch(cubind_kernel kernel, const cubind_launch_config* config,
                                    const cubind_value* arguments, uint64_t count);
-
-/** The same launch, with the same checks. */
-cubind_status cubind_packet_launch(const cubind_packet* packet);
 
 /** Checks and converts a launch once, to run it many times. It keeps its buffers alive. */
 cubind_status cubind_kernel_bind(cubind_kernel kernel, const cubind_launch_config* config,

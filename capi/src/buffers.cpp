@@ -48,12 +48,18 @@ cubind_status cubind_buffer_get_info(cubind_buffer buffer, cubind_buffer_info* i
                               .count = used->count(),
                               .bytes = used->size(),
                               .contiguous = used->contiguous,
-                              .owned = used->allocation != nullptr};
+                              .owned = used->allocation != nullptr,
+                              .read_only = used->read_only(),
+                              .is_texture = used->is_texture()};
   });
 }
 
 cubind_status cubind_buffer_type(cubind_buffer buffer, cubind_type* element) {
   return produce(element, [&] { return issue_type(UseBuffer(buffer)->type); });
+}
+
+cubind_status cubind_buffer_device(cubind_buffer buffer, cubind_device* device) {
+  return produce(device, [&] { return issue(UseBuffer(buffer)->device->shared_from_this()); });
 }
 
 cubind_status cubind_buffer_write(cubind_buffer buffer, const cubind_value* value, cubind_stream stream) {

@@ -26,7 +26,8 @@ static_assert(same(kRecord, CUBIND_VALUE_RECORD) && same(kTuple, CUBIND_VALUE_TU
               same(kNoWidth, CUBIND_VALUE_NO_WIDTH) && same(kInOut, CUBIND_VALUE_INOUT) &&
               same(kMaxRank, CUBIND_MAX_RANK));
 static_assert(same(kOver, CUBIND_LAUNCH_OVER) && same(kSharedGiven, CUBIND_LAUNCH_SHARED) &&
-              same(kAllAxes, CUBIND_LAUNCH_ALL_AXES));
+              same(kAllAxes, CUBIND_LAUNCH_ALL_AXES) && same(kCooperative, CUBIND_LAUNCH_COOPERATIVE));
+static_assert(same(Edge::Mirror, CUBIND_EDGE_MIRROR) && same(Compiler::Nvcc, CUBIND_COMPILER_NVCC));
 static_assert(sizeof(RawValue) == sizeof(cubind_value) &&
               offsetof(RawValue, name) == offsetof(cubind_value, name) &&
               offsetof(RawValue, flags) == offsetof(cubind_value, flags));

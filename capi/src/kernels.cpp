@@ -26,7 +26,10 @@ cubind_status cubind_kernel_get_info(cubind_kernel kernel, cubind_kernel_info* i
                               .name = used->name.c_str(),
                               .max_threads = used->function.max_threads,
                               .max_shared_bytes = used->function.max_dynamic_shared,
-                              .uses_dynamic_shared = used->info.uses_dynamic_shared};
+                              .uses_dynamic_shared = used->info.uses_dynamic_shared,
+                              .registers = used->function.registers,
+                              .static_shared_bytes = used->function.static_shared,
+                              .local_bytes = used->function.local_bytes};
   });
 }
 
@@ -49,30 +52,9 @@ cubind_status cubind_kernel_launch(cubind_kernel kernel, const cubind_launch_con
   return guard([&] { launch(*Use<Kernel>(kernel), config_of(config), raw(arguments, count, "arguments")); });
 }
 
-cubind_status cubind_packet_launch(const cubind_packet* packet) {
-  return guard([&] {
-    if (packet == nullptr) fail(Status::InvalidArgument, "'packet' is null");
-    const auto* bytes = reinterpret_cast<const std::byte*>(packet);
-    cubind_packet head;
-    std::memcpy(&head, bytes, offsetof(cubind_packet, words));
-    if (head.count > CUBIND_PACKET_ARGUMENTS)
-      fail(Status::InvalidArgument, "a packet cannot hold ", head.count, " arguments");
-    std::array<cubind_value, CUBIND_PACKET_ARGUMENTS> values;
-    for (std::size_t i = 0; i < head.count; ++i) {
-      const std::uint8_t type = head.types[i];
-      if (type == CUBIND_I128 || type == CUBIND_U128 || type == CUBIND_VALUE) {
-        fail(Status::InvalidArgument, "the type of a packet's argument ", i + 1, " does not fit in a word");
-      }
-      values[i] = {.type = type, .data = bytes + offsetof(cubind_packet, words) + i * sizeof head.words[0]};
-    }
-    launch(*Use<Kernel>(head.kernel),
-           {.flags = static_cast<std::uint32_t>(std::min<std::uint64_t>(head.flags, UINT32_MAX)),
-            .grid = std::to_array(head.grid),
-            .block = std::to_array(head.block),
-            .shared_bytes = head.shared_bytes,
-            .stream = head.stream},
-           raw(values.data(), head.count, "words"));
-  });
+cubind_status cubind_kernel_occupancy(cubind_kernel kernel, uint32_t threads, uint32_t shared_bytes,
+                                      uint32_t* blocks) {
+  return produce(blocks, [&] { return Use<Kernel>(kernel)->occupancy(threads, shared_bytes); });
 }
 
 cubind_status cubind_kernel_bind(cubind_kernel kernel, const cubind_launch_config* config,

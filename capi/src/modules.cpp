@@ -1,4 +1,5 @@
 #include "compile/compile.h"
+#include "compile/program_format.h"
 #include "guard.h"
 #include "platform/files.h"
 #include "runtime/program_object.h"
@@ -14,18 +15,28 @@ std::vector<std::string> strings(const char* const* first, std::uint64_t count, 
   return result;
 }
 
+LinkedSource unit_of(const char* text, const char* path) {
+  if ((text == nullptr) == (path == nullptr))
+    fail(Status::InvalidArgument, "a source needs either text or a path");
+  if (path != nullptr && *path == '\0') fail(Status::FileError, "the source's path is empty");
+  return {text != nullptr ? text : "", path != nullptr ? path : ""};
+}
+
 Source source_of(const cubind_source* described) {
   const cubind_source& given = options(described, "source");
-  if ((given.text == nullptr) == (given.path == nullptr))
-    fail(Status::InvalidArgument, "a source needs either text or a path");
-  if (given.path != nullptr && *given.path == '\0') fail(Status::FileError, "the source's path is empty");
-  Source source{.text = given.text != nullptr ? given.text : "",
-                .path = given.path != nullptr ? given.path : "",
+  if (given.compiler < 0 || given.compiler > CUBIND_COMPILER_NVCC)
+    fail(Status::InvalidArgument, given.compiler, " is no compiler");
+  LinkedSource first = unit_of(given.text, given.path);
+  Source source{.text = std::move(first.text),
+                .path = std::move(first.path),
                 .options = strings(given.options, given.option_count, "options"),
                 .defines = strings(given.defines, given.define_count, "defines"),
                 .include_dirs = strings(given.include_dirs, given.include_dir_count, "include_dirs"),
                 .names = strings(given.names, given.name_count, "names"),
-                .types = strings(given.types, given.type_count, "types")};
+                .types = strings(given.types, given.type_count, "types"),
+                .compiler = static_cast<Compiler>(given.compiler)};
+  for (const cubind_unit& unit : items(given.units, given.unit_count, "units"))
+    source.linked.push_back(unit_of(unit.text, unit.path));
   for (const cubind_header& header : items(given.headers, given.header_count, "headers")) {
     source.headers.emplace_back(text(header.name, "a header's name"), text(header.text, "a header's text"));
   }
@@ -36,7 +47,7 @@ cubind_module load_image(Device& device, ByteView image, const cubind_source* de
   const std::optional<Source> source =
       described != nullptr ? std::optional(source_of(described)) : std::nullopt;
   return issue(std::make_shared<Module>(
-      device, import_image(image, source ? &*source : nullptr, device.properties().target)));
+      device, open_program(image, source ? &*source : nullptr, device.properties().target)));
 }
 
 }  // namespace
@@ -44,8 +55,42 @@ cubind_module load_image(Device& device, ByteView image, const cubind_source* de
 cubind_status cubind_program_compile(const cubind_source* source, const char* const* targets, uint64_t count,
                                      cubind_program* program) {
   return produce(program, [&] {
+    return issue(
+        std::make_shared<ProgramObject>(compile(source_of(source), strings(targets, count, "targets"))));
+  });
+}
+
+cubind_status cubind_program_get_info(cubind_program program, cubind_program_info* info) {
+  return produce_info(info, [&] {
+    const Use<ProgramObject> used(program);
+    return cubind_program_info{.target_count = static_cast<uint32_t>(used->targets.names().size()),
+                               .targets = used->targets.names().data(),
+                               .log = used->program->log.c_str()};
+  });
+}
+
+cubind_status cubind_program_save(cubind_program program, const char* path) {
+  return guard([&] { write_file(std::string(text(path, "path")), Use<ProgramObject>(program)->saved()); });
+}
+
+cubind_status cubind_program_bytes(cubind_program program, const void** data, uint64_t* bytes) {
+  return produce(data, [&] {
+    const ByteView saved = Use<ProgramObject>(program)->saved();
+    required(bytes, "bytes") = saved.size();
+    return saved.data();
+  });
+}
+
+cubind_status cubind_program_load(const void* data, uint64_t bytes, cubind_program* program) {
+  return produce(program, [&] {
     return issue(std::make_shared<ProgramObject>(
-        ProgramObject{compile(source_of(source), strings(targets, count, "targets"))}));
+        deserialize(items(static_cast<const std::byte*>(data), bytes, "data"))));
+  });
+}
+
+cubind_status cubind_program_load_file(const char* path, cubind_program* program) {
+  return produce(program, [&] {
+    return issue(std::make_shared<ProgramObject>(deserialize(read_file(std::string(text(path, "path"))))));
   });
 }
 

@@ -24,12 +24,17 @@ struct DeviceProperties {
   std::uint32_t multiprocessors = 0;
   Dim3 max_grid{};
   Dim3 max_block{};
+  int ordinal = 0;
+  bool has_cooperative_launch = false;
+  bool has_clusters = false;
 };
 
 struct LaunchShape {
   Dim3 grid{1, 1, 1};
   Dim3 block{1, 1, 1};
   std::uint32_t shared_bytes = 0;
+  Dim3 cluster{};  ///< Zeros for none.
+  bool cooperative = false;
 };
 
 /// Objects that a backend makes, and that only it can use.
@@ -46,6 +51,15 @@ class Function : public Resource {
  public:
   std::uint32_t max_threads = 0;         ///< In a block.
   std::uint32_t max_dynamic_shared = 0;  ///< With any opt-in, which `launch` makes by itself.
+  std::uint32_t registers = 0;           ///< Of a thread.
+  std::uint32_t static_shared = 0;
+  std::uint32_t local_bytes = 0;  ///< Of a thread.
+  Dim3 required_cluster{};        ///< Zeros unless the source fixes it.
+
+  /// How many such blocks one multiprocessor runs at once.
+  virtual std::uint32_t occupancy(std::uint32_t /*threads*/, std::uint32_t /*shared_bytes*/) { return 1; }
+  /// The most blocks that a cluster of such a launch can have.
+  virtual std::uint32_t max_cluster(const LaunchShape& /*shape*/) { return 1; }
 };
 
 /// An image with its own globals. Destroying it waits for work in flight. Callers serialise its methods.
@@ -60,6 +74,10 @@ class LoadedImage : public Resource {
 class Queue : public Resource {
  public:
   [[nodiscard]] virtual bool idle() = 0;
+  /// Its CUstream.
+  [[nodiscard]] virtual std::uint64_t native() const {
+    fail(Status::Unsupported, "only a GPU's stream has a CUDA handle");
+  }
 };
 
 /// A timing event.
@@ -78,6 +96,31 @@ class Marker : public Resource {
 class PinnedBlock : public Resource {
  public:
   std::byte* data = nullptr;
+};
+
+/// The numbers are those of `cubind_edge`.
+enum class Edge : std::uint32_t { Clamp, Border, Wrap, Mirror };
+
+struct Sampling {
+  Edge edge = Edge::Clamp;
+  bool interpolated = false;
+  bool normalized_coordinates = false;
+  bool normalized_values = false;
+  bool fetched = false;  ///< Read from the source's own memory, by tex1Dfetch. Otherwise that is copied.
+};
+
+struct TextureSource {
+  Address address = 0;
+  Scalar scalar = Scalar::None;
+  std::uint32_t channels = 0;
+  std::uint64_t texel_size = 0;
+  std::array<std::uint64_t, 3> extent{};  ///< Width, height and depth; 0 for an axis that it lacks.
+};
+
+/// Destroying it waits for work in flight.
+class Texture : public Resource {
+ public:
+  std::uint64_t object = 0;
 };
 
 /// `rows` runs of `width` bytes. The two sides do not overlap.
@@ -154,6 +197,23 @@ class Backend : public Resource {
   virtual std::unique_ptr<Marker> create_marker() = 0;
   /// Blocks until `queue` is idle; for null, until all are.
   virtual void synchronize(Queue* queue) = 0;
+
+  // What follows has to do with CUDA itself. The defaults suit a device that runs all work at once.
+  virtual std::unique_ptr<Texture> create_texture(const TextureSource& /*source*/,
+                                                  const Sampling& /*sampling*/) {
+    fail(Status::Unsupported, "the host device has no textures");
+  }
+  /// A queue over another library's CUstream, which outlives it.
+  virtual std::unique_ptr<Queue> wrap_queue(std::uint64_t /*stream*/) {
+    fail(Status::Unsupported, "the host device cannot use a CUDA stream");
+  }
+  /// Makes all later work wait for what another library's CUstream holds now.
+  virtual void follow_stream(std::uint64_t /*stream*/) {}
+  /// Makes such a stream wait for all work so far. The result marks the end of that work, or is null if it is
+  /// done.
+  virtual std::unique_ptr<Marker> lead_stream(std::uint64_t /*stream*/) { return nullptr; }
+  /// Whether kernels can reach the address, as far as the device can tell.
+  [[nodiscard]] virtual bool has_address(Address address) { return address != 0; }
 
   void run(const Command& command, Queue* queue) {
     if (const auto* call = std::get_if<Call>(&command)) return launch(*call, queue);

@@ -72,7 +72,7 @@ std::optional<std::string> find_program(const std::string& name) {
   const std::string folders = environment_variable("PATH").value_or("/usr/bin:/bin");
   for (std::size_t start = 0; start < folders.size();) {
     const std::size_t end = std::min(folders.find(':', start), folders.size());
-    const std::string path = cat(folders.substr(start, end - start), "/", name);
+    std::string path = cat(folders.substr(start, end - start), "/", name);
     if (end > start && is_program(path)) return path;
     start = end + 1;
   }

@@ -43,7 +43,21 @@ Allocation::Allocation(Device& owner, Address base, Address start, std::uint64_t
   ++device.counters.allocations;
 }
 
+Allocation::Allocation(Device& owner, std::unique_ptr<Resource> lender, Address start, std::uint64_t bytes,
+                       Segments contents, bool is_read_only)
+    : Holder(owner),
+      address(start),
+      size(bytes),
+      segments(std::move(contents)),
+      read_only(is_read_only),
+      lender_(std::move(lender)) {}
+
 Allocation::~Allocation() {
+  try {
+    if (lent) device.backend().synchronize(nullptr);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): on a device that has failed, nothing is still running
+  }
+  if (borrowed()) return;
   device.remove_allocation(address);
   device.backend().free(base_);
   device.counters.bytes_in_use -= size;

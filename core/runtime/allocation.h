@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "runtime/holder.h"
 
 namespace cubind {
@@ -45,7 +47,12 @@ class Segments {
 class Allocation final : public Holder {
  public:
   Allocation(Device& owner, Address base, Address start, std::uint64_t bytes, Segments contents);
+  /// Memory that is not ours, and that `lender` keeps alive. It can overlap any other allocation.
+  Allocation(Device& owner, std::unique_ptr<Resource> lender, Address start, std::uint64_t bytes,
+             Segments contents, bool is_read_only);
   ~Allocation() override;
+
+  [[nodiscard]] bool borrowed() const { return lender_ != nullptr; }
 
   /// As in C++, a pointer to the end belongs to it too.
   [[nodiscard]] bool reaches(Address pointer) const { return pointer - address <= size; }
@@ -53,11 +60,15 @@ class Allocation final : public Holder {
   const Address address;
   const std::uint64_t size;
   const Segments segments;
+  const bool read_only = false;
+  /// Another library has had it, and may use it on streams that we know nothing of.
+  std::atomic<bool> lent{false};
 
  private:
   [[nodiscard]] std::vector<AddressRange> pointer_memory() const override { return {{address, size}}; }
 
-  Address base_;
+  Address base_ = 0;
+  std::unique_ptr<Resource> lender_;
 };
 
 }  // namespace cubind

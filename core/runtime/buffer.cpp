@@ -5,7 +5,17 @@
 
 namespace cubind {
 
+bool Buffer::is_texture() const { return type.get() == texture_type().element; }
+
+void Buffer::require_writable() const {
+  require_owned();
+  if (read_only())
+    fail(Status::BadValue, "the buffer is another library's read-only array. Write to a copy() of it");
+}
+
 void Buffer::require_owned() const {
+  if (is_texture())
+    fail(Status::InvalidArgument, "a texture is no buffer: it can only be given to a cudaTextureObject_t");
   if (allocation) return;
   fail(Status::InvalidArgument, "the address ", hex(address),
        " lies in none of cubind's buffers, so its extent is unknown. It can only be given to a pointer");
@@ -62,6 +72,13 @@ void check_fits(const Buffer& buffer, const Type& pointer, const Device& device)
   if (buffer.device != &device) {
     refuse(Status::BadValue, pointer, "got memory on ", buffer.device->id(), ", not on ", device.id(),
            ". Read it, and upload it there");
+  }
+  if (buffer.is_texture() != (&pointer == &texture_type())) {
+    refuse(Status::TypeMismatch, pointer,
+           buffer.is_texture() ? "got a texture" : "got a buffer. Make a texture of it");
+  }
+  if (buffer.read_only() && !pointer.element_const) {
+    refuse(Status::BadValue, pointer, "got a read-only array. Make it a pointer to const, or pass a copy");
   }
   if (!fits_pointer(*buffer.type, buffer.shape, pointee)) {
     refuse(Status::TypeMismatch, pointer, "got a buffer of ", spell(*buffer.type),

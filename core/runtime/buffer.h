@@ -19,8 +19,11 @@ struct Buffer {
 
   [[nodiscard]] std::uint64_t count() const { return element_count(shape); }
   [[nodiscard]] std::uint64_t size() const { return count() * type->size; }
-  /// Refuses an address that is not ours.
+  [[nodiscard]] bool read_only() const { return allocation && allocation->read_only; }
+  [[nodiscard]] bool is_texture() const;
+  /// Refuses what has no elements to get at: a texture, or an address that is not ours.
   void require_owned() const;
+  void require_writable() const;
 };
 
 using BufferRef = std::shared_ptr<const Buffer>;

@@ -126,6 +126,7 @@ void Device::sweep(bool all) {
       throw;
     }
   }
+  loans.give_back_finished();
 }
 
 std::shared_ptr<Graph> Device::find_recording() {

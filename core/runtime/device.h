@@ -7,6 +7,7 @@
 
 #include "backend/backend.h"
 #include "runtime/handles.h"
+#include "runtime/loans.h"
 #include "runtime/persistent.h"
 
 namespace cubind {
@@ -27,7 +28,7 @@ struct Counters {
 };
 
 /// A physical device and what the process keeps on it. There is one for each, and it is never destroyed.
-class Device {
+class Device : public std::enable_shared_from_this<Device> {
  public:
   static constexpr HandleKind kKind = HandleKind::Device;
   explicit Device(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
@@ -67,6 +68,7 @@ class Device {
 
   Counters counters;
   PersistentStore persistent;
+  EndedLoans loans;
 
  private:
   struct Recorder {

@@ -53,6 +53,14 @@ std::shared_ptr<Device> open_device(std::string_view id) {
   return device_numbered(static_cast<int>(ordinal));
 }
 
+std::shared_ptr<Device> device_with(Address address) {
+  return find_gpus().count <= 1 ? open_device("cuda") : device_numbered(gpu_with_address(address));
+}
+
+std::shared_ptr<Device> device_with_stream(std::uint64_t stream) {
+  return find_gpus().count <= 1 ? open_device("cuda") : device_numbered(gpu_with_stream(stream));
+}
+
 DefaultDevice default_device() {
   if (const auto id = environment_variable("CUBIND_DEVICE")) {
     try {

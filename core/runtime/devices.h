@@ -13,6 +13,10 @@ std::shared_ptr<Device> device_at(std::uint32_t index);
 /// "cuda", "cuda:N" or "host". Never falls back.
 std::shared_ptr<Device> open_device(std::string_view id);
 
+/// The GPU that another library's memory or CUstream is on.
+std::shared_ptr<Device> device_with(Address address);
+std::shared_ptr<Device> device_with_stream(std::uint64_t stream);
+
 struct DefaultDevice {
   std::shared_ptr<Device> device;
   const char* warning = "";  ///< Given once in a process.

@@ -1,6 +1,7 @@
 #include "runtime/holder.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/per_thread.h"
 #include "runtime/buffer.h"
@@ -33,9 +34,34 @@ Holder::~Holder() {
 }
 
 void Holder::hold(const std::shared_ptr<Allocation>& allocation) {
-  if (allocation.get() != this && held_.try_emplace(allocation->address, allocation).second) {
-    added_weight_ += allocation->size + kEntryWeight;
+  const auto [first, end] = held_.equal_range(allocation->address);
+  if (allocation.get() == this ||
+      std::any_of(first, end, [&](const auto& entry) { return entry.second == allocation; }))
+    return;
+  held_.emplace(allocation->address, allocation);
+  added_weight_ += allocation->size + kEntryWeight;
+  if (allocation->borrowed()) longest_borrowed_ = std::max(longest_borrowed_, allocation->size + 1);
+}
+
+template <class Visit>
+void Holder::each_reaching(Address address, const Visit& visit) const {
+  // Our own allocations do not overlap, so only the nearest counts. Borrowed ones can.
+  bool passed_own = false;
+  for (auto entry = std::make_reverse_iterator(held_.upper_bound(address)); entry != held_.rend(); ++entry) {
+    if (passed_own && address - entry->first >= longest_borrowed_) return;
+    const bool borrowed = entry->second->borrowed();
+    if ((borrowed || !passed_own) && entry->second->reaches(address)) visit(*entry);
+    passed_own = passed_own || !borrowed || address - entry->first >= longest_borrowed_;
   }
+}
+
+/// The held allocation that has all of a range.
+std::shared_ptr<Allocation> Holder::held_at(Address address, std::uint64_t size) const {
+  std::shared_ptr<Allocation> found;
+  each_reaching(address, [&](const auto& entry) {
+    if (!found && entry.second->reaches(address + size)) found = entry.second;
+  });
+  return found;
 }
 
 void Holder::adopt(const Claims& claims, bool replacing) {
@@ -68,17 +94,17 @@ Claims Holder::claims() {
   Claims result{.unaligned = unaligned_};
   for (const auto& entry : held_) result.allocations.push_back(entry.second);
   for (const auto& [address, view] : views_) {
-    const auto after = held_.upper_bound(address);
-    if (after == held_.begin() || !std::prev(after)->second->reaches(address)) continue;
-    result.buffers.push_back({0, make_buffer(std::prev(after)->second, address, view.type, view.shape)});
+    if (auto allocation = held_at(address, element_count(view.shape) * view.type->size)) {
+      result.buffers.push_back({0, make_buffer(std::move(allocation), address, view.type, view.shape)});
+    }
   }
   return result;
 }
 
 std::shared_ptr<const Buffer> Holder::resolve(Address slot, Address address, const TypeRef& pointee) {
   if (address == 0) return nullptr;
-  const std::shared_ptr<Allocation> allocation = device.find_allocation(address);
-  if (!allocation) return make_unowned(device, address, pointee);
+  // It is let go of after the lock, since it may by then be the last owner.
+  const std::shared_ptr<Allocation> own = device.find_allocation(address);
   const std::scoped_lock lock(mutex_);
   const View* best = nullptr;
   auto [first, entry] = views_.equal_range(address);
@@ -88,8 +114,12 @@ std::shared_ptr<const Buffer> Holder::resolve(Address slot, Address address, con
     if (best == nullptr || view.slot == slot) best = &view;
     if (view.slot == slot) break;
   }
-  if (best != nullptr) return make_buffer(allocation, address, best->type, best->shape);
-  return buffer_from(allocation, address, pointee);
+  const std::uint64_t size = best != nullptr ? element_count(best->shape) * best->type->size : 1;
+  std::shared_ptr<Allocation> allocation = held_at(address, size);
+  if (!allocation && own && own->reaches(address + size)) allocation = own;
+  if (allocation && best != nullptr) return make_buffer(allocation, address, best->type, best->shape);
+  if (!allocation) allocation = own ? own : held_at(address, 0);
+  return allocation ? buffer_from(allocation, address, pointee) : make_unowned(device, address, pointee);
 }
 
 bool Holder::sweep_if(bool forced) {
@@ -142,13 +172,14 @@ Bytes Holder::read_back() {
 Holder::Allocations Holder::sweep() {
   const Bytes memory = read_back();
   Allocations kept;
+  std::unordered_set<const Allocation*> seen;
   std::multimap<Address, View> kept_views;
   // Any word that could be a pointer counts as one, which covers unions and casts.
   for (std::size_t offset = 0; offset + 8 <= memory.size(); offset += unaligned_ ? 1 : 8) {
     const auto address = load<Address>(memory.data() + offset);
-    const auto after = held_.upper_bound(address);
-    const bool is_held = after != held_.begin() && std::prev(after)->second->reaches(address);
-    if (is_held) kept.insert(*std::prev(after));
+    each_reaching(address, [&](const auto& entry) {
+      if (seen.insert(entry.second.get()).second) kept.insert(entry);
+    });
     for (auto [view, end] = views_.equal_range(address); view != end;)
       kept_views.insert(views_.extract(view++));
   }

@@ -66,9 +66,13 @@ class Holder : public std::enable_shared_from_this<Holder> {
     TypeRef type;
     Shape shape;
   };
-  using Allocations = std::map<Address, std::shared_ptr<Allocation>>;
+  using Allocations = std::multimap<Address, std::shared_ptr<Allocation>>;
 
   void hold(const std::shared_ptr<Allocation>& allocation);
+  /// Visits the entries of `held_` that reach `address`, the nearest first.
+  template <class Visit>
+  void each_reaching(Address address, const Visit& visit) const;
+  [[nodiscard]] std::shared_ptr<Allocation> held_at(Address address, std::uint64_t size) const;
   [[nodiscard]] std::uint64_t memory_size() const;
   Bytes read_back();
   /// Returns what it let go of, to be freed once the lock is released.
@@ -77,6 +81,7 @@ class Holder : public std::enable_shared_from_this<Holder> {
   std::mutex mutex_;
   Allocations held_;
   std::multimap<Address, View> views_;
+  std::uint64_t longest_borrowed_ = 0;
   std::uint64_t added_weight_ = 0;
   std::uint64_t kept_weight_ = 0;
   bool unaligned_ = false;

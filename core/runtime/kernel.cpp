@@ -50,10 +50,7 @@ Dim3 Kernel::choose_block(const std::array<std::uint64_t, 3>& threads) const {
 }
 
 std::optional<LaunchShape> Kernel::shape(const LaunchConfig& config) const {
-  const auto refuse_config = [&](const auto&... parts) {
-    fail(Status::InvalidArgument, info.name, "(): ", parts...);
-  };
-  if (config.flags > (kOver | kSharedGiven | kAllAxes))
+  if (config.flags > (kOver | kSharedGiven | kAllAxes | kCooperative))
     refuse_config("unknown launch flags ", hex(config.flags));
   if (info.uses_dynamic_shared && config.shared_bytes == 0 && (config.flags & kSharedGiven) == 0) {
     refuse_config(
@@ -90,7 +87,60 @@ std::optional<LaunchShape> Kernel::shape(const LaunchConfig& config) const {
   if (threads > function.max_threads) {
     refuse_config("a block of ", threads, " threads is over its limit of ", function.max_threads);
   }
+  if ((config.cluster[0] | config.cluster[1] | config.cluster[2] | function.required_cluster[0]) != 0)
+    add_cluster(config, result);
+  if ((config.flags & kCooperative) != 0) make_cooperative(result);
   return result;
+}
+
+void Kernel::add_cluster(const LaunchConfig& config, LaunchShape& shape) const {
+  if (!limits_.has_clusters)
+    fail(Status::Unsupported, info.name, "(): ", limits_.name, " has no clusters, which need sm_90");
+  const Dim3& required = function.required_cluster;
+  const bool given = config.cluster != Dim3{};
+  std::uint64_t blocks = 1;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const std::uint32_t length = std::max((given ? config.cluster : required)[axis], 1U);
+    if (required[0] != 0 && length != required[axis]) {
+      refuse_config("the cluster's ", kAxisNames[axis], " is ", length, " but its source fixes it at ",
+                    required[axis]);
+    }
+    if ((config.flags & kOver) != 0) {
+      shape.grid[axis] = static_cast<std::uint32_t>(
+          std::min<std::uint64_t>(round_up(shape.grid[axis], length), limits_.max_grid[axis]));
+    }
+    if (shape.grid[axis] % length != 0) {
+      refuse_config("the grid's ", kAxisNames[axis], " is ", shape.grid[axis],
+                    ", which is no multiple of the cluster's ", length);
+    }
+    if (given) shape.cluster[axis] = length;
+    blocks *= length;
+  }
+  constexpr std::uint64_t kAlwaysPossible = 8;
+  if (blocks <= kAlwaysPossible) return;
+  if (const std::uint32_t most = function.max_cluster(shape); blocks > most) {
+    refuse_config("a cluster of ", blocks, " blocks is over its limit of ", most);
+  }
+}
+
+void Kernel::make_cooperative(LaunchShape& shape) const {
+  if (!limits_.has_cooperative_launch)
+    fail(Status::Unsupported, info.name, "(): ", limits_.name, " has no cooperative launches");
+  const std::uint32_t threads = shape.block[0] * shape.block[1] * shape.block[2];
+  const std::uint64_t most =
+      std::uint64_t{function.occupancy(threads, shape.shared_bytes)} * limits_.multiprocessors;
+  const std::uint64_t blocks = std::uint64_t{shape.grid[0]} * shape.grid[1] * shape.grid[2];
+  if (blocks > most) {
+    refuse_config("a cooperative launch runs all its blocks at once, and ", blocks, " of ", threads,
+                  " threads are over the limit of ", most);
+  }
+  shape.cooperative = true;
+}
+
+std::uint32_t Kernel::occupancy(std::uint32_t threads, std::uint32_t shared_bytes) const {
+  if (threads == 0) refuse_config("a block has at least one thread");
+  if (threads > function.max_threads || shared_bytes > function.max_dynamic_shared) return 0;
+  return function.occupancy(threads, shared_bytes);
 }
 
 }  // namespace cubind

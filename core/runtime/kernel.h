@@ -11,6 +11,7 @@ namespace cubind {
 constexpr std::uint32_t kOver = 1;
 constexpr std::uint32_t kSharedGiven = 2;
 constexpr std::uint32_t kAllAxes = 4;
+constexpr std::uint32_t kCooperative = 8;
 
 /// `cubind_launch_config`, unchecked.
 struct LaunchConfig {
@@ -20,6 +21,8 @@ struct LaunchConfig {
   Dim3 block{};
   std::uint32_t shared_bytes = 0;
   Handle stream = 0;
+  Dim3 cluster{};
+  std::uint32_t reserved = 0;
 };
 
 class Kernel {
@@ -30,6 +33,9 @@ class Kernel {
 
   /// Checks a configuration against the device's and the kernel's limits. Nothing if there are no threads.
   [[nodiscard]] std::optional<LaunchShape> shape(const LaunchConfig& config) const;
+
+  /// How many such blocks one multiprocessor runs at once.
+  [[nodiscard]] std::uint32_t occupancy(std::uint32_t threads, std::uint32_t shared_bytes) const;
 
   const std::shared_ptr<Module> module;
   const std::size_t index;
@@ -43,6 +49,13 @@ class Kernel {
 
  private:
   [[nodiscard]] Dim3 choose_block(const std::array<std::uint64_t, 3>& threads) const;
+
+  void add_cluster(const LaunchConfig& config, LaunchShape& shape) const;
+  void make_cooperative(LaunchShape& shape) const;
+  template <class... Parts>
+  [[noreturn]] void refuse_config(const Parts&... parts) const {
+    fail(Status::InvalidArgument, info.name, "(): ", parts...);
+  }
 
   const DeviceProperties& limits_;
 };

@@ -29,10 +29,6 @@ std::vector<std::string> listed_kernels(const Interface& interface) {
 
 }  // namespace
 
-NameList::NameList(std::vector<std::string> names) : names_(std::move(names)) {
-  for (const std::string& name : names_) pointers_.push_back(name.c_str());
-}
-
 Module::Module(Device& owner, std::shared_ptr<const Program> program)
     : Holder(owner),
       program_(std::move(program)),

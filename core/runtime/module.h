@@ -4,6 +4,7 @@
 
 #include "runtime/device.h"
 #include "runtime/holder.h"
+#include "runtime/name_list.h"
 #include "types/path.h"
 
 namespace cubind {
@@ -18,19 +19,6 @@ struct Place {
   Bits bits;
   bool holds_pointers = false;  ///< Or may, where the type is unknown.
   bool takes_bytes = false;     ///< A value of the same layout can be copied in as it is.
-};
-
-/// Names as C takes them.
-class NameList {
- public:
-  explicit NameList(std::vector<std::string> names);
-  NameList(const NameList&) = delete;
-  NameList& operator=(const NameList&) = delete;
-  [[nodiscard]] std::span<const char* const> names() const { return pointers_; }
-
- private:
-  std::vector<std::string> names_;
-  std::vector<const char*> pointers_;
 };
 
 /// A Program loaded on a device, with its own globals.

@@ -66,7 +66,8 @@ PlainLaunch::PlainLaunch(const KernelInfo& kernel) : usable_(kernel.parameters.s
     if (!usable_) return;
     const Type* type = is_pointer ? parameter.type->element : parameter.type;
     steps_.push_back({type, type->alignment - 1, static_cast<std::uint32_t>(parameter.size),
-                      type->kind == Kind::Scalar ? type->scalar : Scalar::None, is_pointer});
+                      type->kind == Kind::Scalar ? type->scalar : Scalar::None, is_pointer,
+                      parameter.type->element_const});
   }
 }
 
@@ -87,8 +88,9 @@ bool PlainLaunch::operator()(Device& device, Call call, Queue* queue,
       const Buffer& buffer = uses.add(load<Handle>(value.data));
       const Type& element = *buffer.type;
       const bool same_scalar = element.kind == Kind::Scalar && element.scalar == step.scalar;
-      if (buffer.device != &device || !buffer.contiguous || (buffer.address & step.misalignment) != 0 ||
-          !(same_scalar || fits_pointer(element, buffer.shape, *step.type))) {
+      if (buffer.device != &device || !buffer.contiguous || (buffer.read_only() && !step.takes_read_only) ||
+          (buffer.address & step.misalignment) != 0 ||
+          !(same_scalar || (!buffer.is_texture() && fits_pointer(element, buffer.shape, *step.type)))) {
         return false;
       }
       words[i] = buffer.address;

@@ -25,6 +25,7 @@ class PlainLaunch {
     std::uint32_t size;
     Scalar scalar;  ///< Of `type`, if that is a scalar.
     bool is_pointer;
+    bool takes_read_only;
   };
 
   std::vector<Step> steps_;

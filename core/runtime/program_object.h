@@ -1,27 +1,33 @@
 #pragma once
 
-#include <algorithm>
+#include <mutex>
 
 #include "compile/program.h"
 #include "runtime/handles.h"
+#include "runtime/name_list.h"
 
 namespace cubind {
 
-struct ProgramObject {
+/// A Program, and what must last as long as its handle.
+class ProgramObject {
+ public:
   static constexpr HandleKind kKind = HandleKind::Program;
+  explicit ProgramObject(std::shared_ptr<const Program> compiled);
 
   /// The image for `target`, as a file would hold it.
-  [[nodiscard]] ByteView image(std::string_view target) const {
-    const auto found = std::ranges::find(program->images, target, &Image::target);
-    if (found == program->images.end()) {
-      std::vector<std::string> known;
-      for (const Image& each : program->images) known.push_back(each.target);
-      fail(Status::NotFound, "the program has no image for '", target, "', only for ", join(known));
-    }
-    return ByteView(found->bytes).first(found->bytes.size() - (found->format == ImageFormat::Ptx ? 1 : 0));
-  }
+  [[nodiscard]] ByteView image(std::string_view target) const;
+  /// The whole program, as a saved file holds it.
+  ByteView saved();
 
-  std::shared_ptr<const Program> program;
+  const std::shared_ptr<const Program> program;
+  const NameList targets;
+
+ private:
+  std::once_flag once_;
+  Bytes saved_;
 };
+
+/// A saved Program, or else an image as `import_image` takes it.
+std::shared_ptr<const Program> open_program(ByteView bytes, const Source* source, Target target);
 
 }  // namespace cubind

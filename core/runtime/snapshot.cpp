@@ -62,7 +62,9 @@ class Reader final : public HandleResolver {
   }
 
   void pointer(const Value& from, const Type& to, std::byte* out) override {
-    if (from.type->kind != Kind::Pointer || !from.shape.empty()) HandleResolver::pointer(from, to, out);
+    const bool is_pointer = from.type->kind == Kind::Pointer && from.shape.empty();
+    if (!is_pointer && to.kind == Kind::Value) return store(out, snapshot_.part(from));
+    if (!is_pointer) HandleResolver::pointer(from, to, out);
     if (to.kind == Kind::Pointer) {
       store(out, load<Address>(from.data));
     } else if (to.kind == Kind::Value) {
@@ -178,7 +180,7 @@ void Snapshot::visit(const Unvisited& elements, bool deep, Queue* queue) {
       found.buffer =
           elements.holder->resolve(elements.address != 0 ? elements.address + offset : 0,
                                    load<Address>(entry->first), share(elements.type, slot.pointee));
-      if (!deep || !found.buffer || !found.buffer->allocation) continue;
+      if (!deep || !found.buffer || !found.buffer->allocation || found.buffer->is_texture()) continue;
       found.data = copy_of(*found.buffer, queue);
       visit_later(*found.buffer, found.data);
     }
@@ -216,6 +218,16 @@ RawValue Snapshot::root() {
           .data = root_,
           .shape = shape_.data(),
           .rank = static_cast<std::uint32_t>(shape_.size())};
+}
+
+RawValue Snapshot::part(const Value& value) {
+  if (!value.contiguous()) fail(Status::InvalidArgument, "only a part with no gaps can be read in place");
+  const std::scoped_lock lock(mutex_);
+  const Shape& shape = *part_shapes_.emplace(value.shape.begin(), value.shape.end()).first;
+  return {.type = handle_of(share(type_, value.type)),
+          .data = value.data,
+          .shape = shape.data(),
+          .rank = static_cast<std::uint32_t>(shape.size())};
 }
 
 RawValue Snapshot::follow(const std::byte* slot) {

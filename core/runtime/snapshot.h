@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "runtime/buffer.h"
@@ -35,6 +36,8 @@ class Snapshot {
   ~Snapshot();
 
   RawValue root();
+  /// A struct or array in this snapshot's data, as a value that lasts as long as the snapshot.
+  RawValue part(const Value& value);
   RawValue follow(const std::byte* slot);
   [[nodiscard]] BufferRef buffer_at(const std::byte* slot) const;
   [[nodiscard]] Value root_value() const { return {type_.get(), root_, shape_}; }
@@ -79,6 +82,7 @@ class Snapshot {
   std::vector<Unvisited> unvisited_;
   /// For the end of an array and its element type, where the visited part starts.
   std::map<std::pair<const std::byte*, std::uint64_t>, const std::byte*> visited_;
+  std::set<Shape> part_shapes_;
   std::mutex mutex_;
   std::unordered_map<const Type*, Handle> type_handles_;
 };

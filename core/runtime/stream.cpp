@@ -5,6 +5,7 @@ namespace cubind {
 void Stream::synchronize() const {
   device.refuse_if_recording("synchronise");
   device.backend().synchronize(queue.get());
+  device.loans.give_back_finished();
 }
 
 Event::Event(Device& device, const Stream* stream)

@@ -8,6 +8,9 @@ struct Stream {
   static constexpr HandleKind kKind = HandleKind::Stream;
   explicit Stream(Device& owner) : device(owner), queue(owner.backend().create_queue()) {}
 
+  /// Over another library's CUstream.
+  Stream(Device& owner, std::uint64_t native) : device(owner), queue(owner.backend().wrap_queue(native)) {}
+
   void synchronize() const;
 
   Device& device;

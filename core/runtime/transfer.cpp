@@ -128,13 +128,13 @@ BufferRef upload_buffer(Device& device, const RawValue& raw, TypeRef type, const
 }
 
 void write(const Buffer& buffer, const RawValue& raw, const Stream* stream) try {
-  buffer.require_owned();
+  buffer.require_writable();
   const Work work(*buffer.device, stream);
   Upload upload(work.device, work.queue(), Upload::Purpose::Store, buffer.type);
   const Value value = upload.open(raw);
   const bool is_buffer =
       value.shape.empty() && value.type->kind == Kind::Buffer && load<Handle>(value.data) != 0;
-  if (is_buffer && !(buffer.type->kind == Kind::Pointer && buffer.shape.empty())) {
+  if (is_buffer && (buffer.type->kind != Kind::Pointer || !buffer.shape.empty())) {
     return copy(buffer, *buffer_for_pointer(load<Handle>(value.data)), stream);
   }
   write_converted(work, buffer, value, upload);
@@ -143,7 +143,7 @@ void write(const Buffer& buffer, const RawValue& raw, const Stream* stream) try 
 }
 
 void fill(const Buffer& buffer, const RawValue& raw, const Stream* stream) try {
-  buffer.require_owned();
+  buffer.require_writable();
   const Work work(*buffer.device, stream);
   Upload upload(work.device, work.queue(), Upload::Purpose::Store, buffer.type);
   Bytes element(buffer.type->size);
@@ -157,7 +157,7 @@ void fill(const Buffer& buffer, const RawValue& raw, const Stream* stream) try {
 }
 
 void copy(const Buffer& to, const Buffer& from, const Stream* stream) {
-  to.require_owned();
+  to.require_writable();
   from.require_owned();
   if (to.device != from.device) {
     fail(Status::BadValue, "cannot copy from ", from.device->id(), " to ", to.device->id(),

@@ -5,6 +5,7 @@
 #include "runtime/jagged.h"
 #include "runtime/transfer.h"
 #include "runtime/untyped.h"
+#include "types/builtin.h"
 #include "types/infer.h"
 
 namespace cubind {
@@ -24,7 +25,9 @@ bool same_data(const Value& a, const Value& b) {
   return a.type == b.type && a.flags == b.flags && std::ranges::equal(a.shape, b.shape) && same_strides;
 }
 
-Upload::Target target_of(BufferRef buffer) { return {buffer->address, false, buffer, buffer->count()}; }
+Upload::Target target_of(const BufferRef& buffer) {
+  return {buffer->address, false, buffer, buffer->count()};
+}
 
 }  // namespace
 
@@ -60,9 +63,9 @@ Upload::Target Upload::place(const Value& from, const Type& pointer, bool shared
   if (from.shape.empty() && from.type->kind == Kind::Buffer) {
     const auto handle = load<Handle>(from.data);
     if (handle == 0) return {};
-    BufferRef buffer = buffer_for_pointer(handle);
+    const BufferRef buffer = buffer_for_pointer(handle);
     check_fits(*buffer, pointer, device_);
-    return target_of(std::move(buffer));
+    return target_of(buffer);
   }
   if (from.shape.empty() && from.type->kind == Kind::Pointer) return place_address(from, pointer);
   if (from.is(kInOut)) return place_inout(from, pointer);
@@ -80,12 +83,14 @@ Upload::Target Upload::place_address(const Value& from, const Type& pointer) {
     refuse(Status::BadValue, pointer, "got the address ", hex(address), ", which lies in no live buffer on ",
            device_.id(), ". Give a buffer, host data or null");
   }
-  BufferRef buffer = buffer_from(allocation, address, share(types_, pointer.element));
+  const BufferRef buffer = buffer_from(allocation, address, share(types_, pointer.element));
   if (pointer.element->size != 0) check_fits(*buffer, pointer, device_);
-  return target_of(std::move(buffer));
+  return target_of(buffer);
 }
 
 void Upload::check_host_data(const Value& from, const Type& pointer) const {
+  if (&pointer == &texture_type())
+    refuse(Status::TypeMismatch, pointer, "got ", describe(from), ". Give it a texture");
   // One number is far more often an address or a misplaced argument than an array of one.
   if (from.shape.empty() && (is_number(*from.type) || from.type->kind == Kind::String)) {
     refuse(Status::TypeMismatch, pointer, "got ", describe(from), ". Give it a buffer, an array or null");

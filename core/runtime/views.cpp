@@ -92,8 +92,6 @@ BufferRef transpose(const Buffer& buffer) {
 }
 
 BufferRef cast(const Buffer& buffer, const TypeRef& type) {
-  // An address that is not ours has no extent to divide.
-  if (!buffer.allocation) return make_unowned(*buffer.device, buffer.address, type);
   check_storable(*type);
   if (type->size == buffer.type->size) {
     Buffer view = buffer;

@@ -100,7 +100,8 @@ class Converter {
     }
     if (!run.to.shape.empty()) return sequence(run, run.to.shape[0], {&to, run.to.shape.subspan(1)});
     const bool takes_pointer = to.kind == Kind::Buffer || to.kind == Kind::Value;
-    if (to.kind == Kind::Pointer || (single && from.kind == Kind::Pointer && takes_pointer)) {
+    const bool in_place = to.kind == Kind::Value && !(single && is_number(from));
+    if (to.kind == Kind::Pointer || in_place || (single && from.kind == Kind::Pointer && takes_pointer)) {
       return in_parts(run, 1, [&](const Run& one) { resolver_.pointer(one.from, to, one.out); });
     }
     if (is_number(to)) return number(run);

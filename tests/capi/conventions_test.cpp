@@ -71,7 +71,6 @@ TEST_P(Conventions, ANullPointerIsRefused) {
   EXPECT_TRUE(refused(cubind_buffer_fill(buffer, &no_data, 0), CUBIND_INVALID_ARGUMENT));
   EXPECT_TRUE(refused(cubind_kernel_launch(kernel, nullptr, nullptr, 0), CUBIND_INVALID_ARGUMENT));
   EXPECT_TRUE(refused(cubind_kernel_launch(kernel, &config, nullptr, 2), CUBIND_INVALID_ARGUMENT));
-  EXPECT_TRUE(refused(cubind_packet_launch(nullptr), CUBIND_INVALID_ARGUMENT));
 }
 
 TEST_P(Conventions, AFailureLeavesItsOutputAlone) {

@@ -1,8 +1,4 @@
-// Configurations, bound launches, packets and graphs.
-#include <bit>
-#include <cstddef>
-#include <cstring>
-
+// Configurations, bound launches and graphs.
 #include "counter.h"
 #include "fixture.h"
 
@@ -10,15 +6,6 @@ namespace capi_test {
 namespace {
 
 CAPI_SUITE(Launches);
-
-cubind_packet add_packet(cubind_kernel add, cubind_buffer out, int64_t value) {
-  return {.kernel = add,
-          .count = 2,
-          .types = {CUBIND_BUFFER, CUBIND_I64},
-          .grid = {1},
-          .block = {1},
-          .words = {out, static_cast<uint64_t>(value)}};
-}
 
 TEST_P(Launches, ArgumentsGoByPositionAndThenByName) {
   Handle module = load(counter_source), out = zeros(CUBIND_I32, 1);
@@ -51,40 +38,11 @@ TEST_P(Launches, AnOverrideLastsForOneCall) {
   EXPECT_EQ(read<int32_t>(out), Ints{101});
 }
 
-TEST_P(Launches, APacketsWordsAreNarrowedToTheParameters) {
-  Handle kernel = make(cubind_module_kernel, load(counter_source), "mix"), out = zeros(CUBIND_F64, 1);
-  cubind_packet packet{.kernel = kernel,
-                       .count = 5,
-                       .types = {CUBIND_BUFFER, CUBIND_I64, CUBIND_F64, CUBIND_I32, CUBIND_BOOL},
-                       .grid = {1},
-                       .block = {1},
-                       .words = {out, static_cast<uint64_t>(-3), std::bit_cast<uint64_t>(0.5), 40, 1}};
-  ok(cubind_packet_launch(&packet));
+TEST_P(Launches, WideNumbersAreNarrowedToTheParameters) {
+  Handle out = zeros(CUBIND_F64, 1);
+  ok(launch(load(counter_source), "mix", 1,
+            {pointer_to(out), one(int64_t{-3}), one(0.5), one(40), one(true, CUBIND_BOOL)}));
   EXPECT_EQ(read<double>(out), Doubles{38.5});
-}
-
-TEST_P(Launches, APacketMayBeShortAndUnaligned) {
-  Handle kernel = make(cubind_module_kernel, load(counter_source), "add"), out = zeros(CUBIND_I32, 1);
-  cubind_packet packet = add_packet(kernel, out, 5);
-  std::vector<char> bytes(1 + offsetof(cubind_packet, words) + 2 * sizeof(uint64_t));
-  std::memcpy(&bytes[1], &packet, bytes.size() - 1);
-  ok(cubind_packet_launch(reinterpret_cast<const cubind_packet*>(&bytes[1])));
-  EXPECT_EQ(read<int32_t>(out), Ints{5});
-}
-
-TEST_P(Launches, APacketIsCheckedLikeAnyLaunch) {
-  Handle kernel = make(cubind_module_kernel, load(counter_source), "add");
-  Handle out = zeros(CUBIND_I32, 1), floats = zeros(CUBIND_F32, 1);
-  cubind_packet packet = add_packet(kernel, out, int64_t{1} << 40);
-  EXPECT_TRUE(refused(cubind_packet_launch(&packet), CUBIND_BAD_VALUE, {"value"}));
-  packet = add_packet(kernel, floats, 1);
-  EXPECT_TRUE(refused(cubind_packet_launch(&packet), CUBIND_TYPE_MISMATCH, {"out"}));
-  packet = add_packet(kernel, out, 1);
-  packet.count = 1;
-  EXPECT_TRUE(refused(cubind_packet_launch(&packet), CUBIND_TYPE_MISMATCH, {"value"}));
-  packet.count = CUBIND_PACKET_ARGUMENTS + 1;
-  EXPECT_TRUE(refused(cubind_packet_launch(&packet), CUBIND_INVALID_ARGUMENT));
-  EXPECT_EQ(read<int32_t>(out), Ints{0});
 }
 
 TEST_P(Launches, AGraphReplaysWritesFillsLaunchesAndCopiesInOrder) {

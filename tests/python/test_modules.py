@@ -1,5 +1,7 @@
 """Modules from source and from prebuilt images, and the devices that they load on."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -155,3 +157,37 @@ def test_exit_with_live_objects_is_silent(dev, python):
         CUBIND_DEVICE=dev.id,
     )
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_a_saved_program_loads_with_its_types_and_no_compiler(dev, python, tmp_path):
+    path = tmp_path / "program.cubind"
+    targets = ("sm_75", f"sm_{dev.architecture or 90}", "host")
+    cubind.compile(PREBUILT, targets=sorted(set(targets))).save(path)
+    assert set(cubind.Program.load(path).targets) == set(targets)
+    result = python(
+        f"""
+        import cubind
+        dev = cubind.device()
+        mod = dev.load({str(path)!r})
+        mod.update({{"gain": 2, "A": [1000]}})
+        out = dev.zeros((), "float")
+        mod.kernel("run")[1, 1](out, 3, p={{"first": 0, "second": 100}})
+        print(out.read())
+        dev.compile("")
+        """,
+        CUBIND_DEVICE=dev.id,
+        CUBIND_NVRTC_DIR=str(tmp_path),
+        PATH=str(tmp_path),
+    )
+    assert result.stdout == "1106.0\n"
+    assert "UnavailableError" in result.stderr
+
+
+def test_a_program_pickles_and_a_damaged_one_is_refused(host, tmp_path):
+    program = pickle.loads(pickle.dumps(cubind.compile(PREBUILT, targets=["host"])))
+    assert host.load(program).type("Pair").size == 8
+    program.save(tmp_path / "program")
+    with pytest.raises(cubind.ImageError):
+        host.load((tmp_path / "program").read_bytes()[:-1])
+    with pytest.raises(OSError, match="absent"):
+        program.save(tmp_path / "absent" / "program")

@@ -1,7 +1,7 @@
 """Drive CUDA kernels with every value checked against the types that the compiler saw."""
 
 from . import _native
-from ._buffer import Address, Buffer
+from ._buffer import Address, Buffer, Texture
 from ._device import Device, Statistics, device, devices
 from ._errors import (
     ArgumentError,
@@ -63,6 +63,7 @@ __all__ = [
     "Statistics",
     "Stream",
     "Symbol",
+    "Texture",
     "Type",
     "TypeMismatchError",
     "UnavailableError",

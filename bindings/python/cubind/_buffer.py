@@ -14,10 +14,11 @@ from . import _native
 from ._dtypes import DType, TypeLike, as_type, readable_dtype
 from ._errors import ArgumentError, BadIndexError, BadValueError, TypeMismatchError
 from ._handle import Handle, Pointable, call, info, integer, make, text
+from ._interop import DLPACK_CPU, DLPACK_CUDA, LEGACY_STREAM, export_dlpack
 from ._memory import describe_array
 from ._native import lib
 from ._results import Shape, Snapshot, shape_at, with_wide_integers
-from ._stream import Stream, stream_handle
+from ._stream import StreamLike, stream_handle
 from ._type import Type
 from ._values import describe
 
@@ -72,10 +73,16 @@ class Address(_DeviceMemory):
         )
 
 
+class Texture(Pointable):
+    """A texture object, for a `cudaTextureObject_t`. `Device.texture` makes it."""
+
+    __slots__ = ()
+
+
 class Buffer(_DeviceMemory):
     """A typed array in device memory. Indexing gives a view, and assigning to an index writes through one."""
 
-    __slots__ = ()
+    __slots__ = ("_lent",)
 
     @property
     def shape(self) -> Shape:
@@ -103,12 +110,12 @@ class Buffer(_DeviceMemory):
         """Whether it has no gaps, which a pointer needs."""
         return bool(self._info.contiguous)
 
-    def write(self, data: object, stream: Stream | None = None) -> None:
+    def write(self, data: object, stream: StreamLike = None) -> None:
         """Converts host data into it, or copies a buffer of the same type and shape."""
         value, _kept = describe(data, "write")
         call(lib.cubind_buffer_write, self._handle, value, stream_handle(stream))
 
-    def fill(self, element: object, stream: Stream | None = None) -> None:
+    def fill(self, element: object, stream: StreamLike = None) -> None:
         """Sets every element to one value."""
         value, _kept = describe(element, "fill")
         call(lib.cubind_buffer_fill, self._handle, value, stream_handle(stream))
@@ -119,7 +126,7 @@ class Buffer(_DeviceMemory):
         *,
         dtype: DTypeLike | None = None,
         deep: bool = False,
-        stream: Stream | None = None,
+        stream: StreamLike = None,
     ) -> Any:
         """Copies it to the host: a NumPy array, or the value itself for a single element.
 
@@ -137,7 +144,7 @@ class Buffer(_DeviceMemory):
         read_into(lib.cubind_buffer_read, self, result, stream)
         return with_wide_integers(result, self.type) if out is None and dtype is None else result
 
-    def copy(self, stream: Stream | None = None) -> Buffer:
+    def copy(self, stream: StreamLike = None) -> Buffer:
         """A new contiguous buffer with the same contents."""
         result = self.device.empty(self.shape, self.type, stream)
         call(lib.cubind_buffer_copy, result._handle, self._handle, stream_handle(stream))
@@ -211,19 +218,59 @@ class Buffer(_DeviceMemory):
     def __array__(self, *arguments: object, **options: object) -> NDArray[Any]:
         raise TypeMismatchError("a Buffer is device memory: call read() to copy it to the host")
 
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return (
+            (DLPACK_CUDA, int(self.device.id.partition(":")[2]))
+            if self.device.architecture
+            else (DLPACK_CPU, 0)
+        )
+
+    def __dlpack__(
+        self,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
+            raise BufferError(f"the buffer is on {self.device.id}: call read() to copy it to the host")
+        source = self.copy() if copy else self
+        waiting = 0 if stream is None or stream == -1 else integer(stream, "a stream's handle")
+        return export_dlpack(source._handle, waiting, max_version is not None and max_version[0] >= 1)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if not self.device.architecture:
+            raise AttributeError("a buffer on the host device has no __cuda_array_interface__")
+        call(lib.cubind_buffer_lend, self._handle, 0)
+        # The consumer keeps only this object alive, and an explicit release must not free its memory.
+        self._lent = Handle(make(lib.cubind_retain, self._handle))
+        details, dtype = self._info, self.type.dtype
+        inner = np.empty(dtype.shape, dtype.base).strides
+        return {
+            "version": 3,
+            "shape": self.shape + dtype.shape,
+            "typestr": dtype.base.str,
+            "descr": np.lib.format.drop_metadata(dtype.base).descr,
+            "data": (details.address if details.count else 0, bool(details.read_only)),
+            "strides": None if details.contiguous else shape_at(details.strides, details.rank) + inner,
+            "stream": LEGACY_STREAM,
+        }
+
     def __repr__(self) -> str:
         if not self._live:
             return "<cubind.Buffer, released>"
         return f"<cubind.Buffer of {self.type.name}, shape {self.shape}, on {self.device.id}>"
 
 
-def _wrap_pointer(device: Device, handle: int) -> Buffer | Address:
-    owned = info(lib.cubind_buffer_get_info, handle, _native.BufferInfo).owned
-    return (Buffer if owned else Address)(handle, device)
+def _wrap_pointer(device: Device, handle: int) -> Buffer | Address | Texture:
+    details = info(lib.cubind_buffer_get_info, handle, _native.BufferInfo)
+    return Texture(handle) if details.is_texture else (Buffer if details.owned else Address)(handle, device)
 
 
 def snapshot(
-    source: Handle, device: Device, deep: bool, stream: Stream | None, writable: bool = False
+    source: Handle, device: Device, deep: bool, stream: StreamLike, writable: bool = False
 ) -> Snapshot:
     """A host copy of a buffer or symbol."""
     handle = make(lib.cubind_snapshot_take, source._handle, bool(deep), stream_handle(stream))
@@ -241,7 +288,7 @@ def empty_for(kind: Type, shape: Shape, dtype: DTypeLike | None) -> NDArray[Any]
     )
 
 
-def read_into(function: Callable[..., int], source: Handle, out: NDArray[Any], stream: Stream | None) -> None:
+def read_into(function: Callable[..., int], source: Handle, out: NDArray[Any], stream: StreamLike) -> None:
     """Converts a buffer or symbol into an array."""
     if not isinstance(out, np.ndarray):
         raise TypeMismatchError(f"out must be a NumPy array, not {type(out).__name__}")

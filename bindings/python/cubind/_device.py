@@ -9,25 +9,29 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._buffer import Buffer, packed_shape
+from ._buffer import Buffer, Texture, packed_shape
 from ._dtypes import TypeLike, as_type
-from ._errors import ArgumentError, TypeMismatchError, error_for
+from ._errors import ArgumentError, BadValueError, TypeMismatchError, error_for
 from ._graph import Graph
 from ._handle import Handle, Pointable, call, info, integer, make, text
+from ._interop import borrow, borrow_address, settle_offers
 from ._jagged import Jagged
 from ._memory import borrowed_bytes
 from ._module import Module
 from ._native import lib
 from ._program import CompileOptions, Program, SourceLike, describe_source, path_text
 from ._speedups import allocate
-from ._stream import Event, Stream, stream_handle
+from ._stream import Event, Stream, StreamLike, native_stream, stream_handle
+from ._type import Type
 from ._values import describe
+
+_EDGES = ("clamp", "border", "wrap", "mirror")
 
 
 class Statistics(NamedTuple):
@@ -50,6 +54,18 @@ def _with_own_type(data: object) -> object:
     return data
 
 
+def _as_texels(data: Buffer, texel: Type) -> Buffer:
+    """Device memory as vectors of its last axis, which converts nothing."""
+    if texel.dtype.base != data.type.dtype.base or texel.dtype.shape not in (
+        data.type.dtype.shape,
+        data.shape[-1:],
+    ):
+        raise TypeMismatchError(
+            f"{data.shape} of {data.type.name} on the device are no texels of {texel.name}"
+        )
+    return data.view(texel) if texel.size == data.type.size else data.view(texel).reshape(data.shape[:-1])
+
+
 class Device(Handle):
     """A GPU, or the CPU standing in for one. `cubind.device()` opens it."""
 
@@ -67,7 +83,7 @@ class Device(Handle):
         self.multiprocessors: int = details.multiprocessors
 
     def compile(self, source: SourceLike, **options: Unpack[CompileOptions]) -> Module:
-        """Compiles and loads CUDA C++: a str is source text, and a Path is a file."""
+        """Compiles and loads CUDA C++. A str is source text and a Path is a file; a list is linked."""
         described, _kept = describe_source(source, options)
         return Module(make(lib.cubind_module_compile, self._handle, described), self)
 
@@ -77,7 +93,7 @@ class Device(Handle):
         source: SourceLike | None = None,
         **options: Unpack[CompileOptions],
     ) -> Module:
-        """Loads a Program, or a cubin, PTX or fatbin from a path or bytes.
+        """Loads a Program; or a saved one, a cubin, PTX or a fatbin, from a path or bytes.
 
         `source`, with the options that the image was built with, supplies its types.
         """
@@ -96,16 +112,16 @@ class Device(Handle):
             self,
         )
 
-    def empty(self, shape: int | Sequence[int], type: TypeLike, stream: Stream | None = None) -> Buffer:
+    def empty(self, shape: int | Sequence[int], type: TypeLike, stream: StreamLike = None) -> Buffer:
         """A buffer with undefined contents. A type is a Type, a dtype or a built-in C++ name."""
         return self._allocate(False, shape, type, stream)
 
-    def zeros(self, shape: int | Sequence[int], type: TypeLike, stream: Stream | None = None) -> Buffer:
+    def zeros(self, shape: int | Sequence[int], type: TypeLike, stream: StreamLike = None) -> Buffer:
         """A buffer of zero bytes."""
         return self._allocate(True, shape, type, stream)
 
     def _allocate(
-        self, zeroed: bool, shape: int | Sequence[int], like: TypeLike, stream: Stream | None
+        self, zeroed: bool, shape: int | Sequence[int], like: TypeLike, stream: StreamLike
     ) -> Buffer:
         kind, queue = as_type(like), 0 if stream is None else stream_handle(stream)
         handle = allocate(self._handle, kind._handle, queue, zeroed, shape)
@@ -114,14 +130,24 @@ class Device(Handle):
             handle = make(function, self._handle, kind._handle, *packed_shape(shape), queue)
         return Buffer(handle, self, kind)
 
-    def array(self, data: object, type: TypeLike | None = None, stream: Stream | None = None) -> Buffer:
+    def array(self, data: object, type: TypeLike | None = None, stream: StreamLike = None) -> Buffer:
         """A buffer that holds host data, converted to `type` if that is given.
 
-        Host data given for pointer members is uploaded too, and owned by the buffer.
+        Host data given for pointer members is uploaded too, and owned by the buffer. Another library's device
+        array is copied, and not converted.
         """
         kind = None if type is None else as_type(type)
-        if isinstance(data, Pointable) and (kind is None or not kind._info.has_pointers):
-            raise TypeMismatchError("the data is on a device already. Use it as it is, or take its copy()")
+        if kind is None or not kind._info.has_pointers:
+            if isinstance(data, Pointable):
+                raise TypeMismatchError(
+                    "the data is on a device already. Use it as it is, or take its copy()"
+                )
+            if foreign := self._borrowed(data):
+                kind = kind or foreign.type
+                axes = len(foreign.shape) - len(kind.dtype.shape) + len(foreign.type.dtype.shape)
+                result = self.empty(foreign.shape[: max(axes, 0)], kind, stream)
+                result.write(foreign, stream)
+                return result
         if kind is None:
             data = _with_own_type(data)
         value, _kept = describe(data, "new buffer")
@@ -129,6 +155,66 @@ class Device(Handle):
             lib.cubind_buffer_upload, self._handle, value, kind._handle if kind else 0, stream_handle(stream)
         )
         return Buffer(handle, self, kind)
+
+    def _borrowed(self, array: object, from_cpu: bool = False) -> Buffer | None:
+        handle = (
+            0
+            if type(array) is np.ndarray and not from_cpu
+            else borrow(array, self._handle, from_cpu=from_cpu)
+        )
+        return Buffer(handle, self) if handle else None
+
+    def wrap(self, array: object) -> Buffer:
+        """A buffer over another library's array on this device, with no copy. It keeps the array alive."""
+        result = (
+            array
+            if isinstance(array, Buffer) and array.device is self
+            else self._borrowed(array, not self.architecture)
+        )
+        if result is None:
+            raise TypeMismatchError(
+                f"a {type(array).__name__} is no array on {self.id}. Upload host data with array()"
+            )
+        return result[...] if result is array else result
+
+    def wrap_address(
+        self, address: int, shape: int | Sequence[int], type: TypeLike, owner: object = None
+    ) -> Buffer:
+        """A buffer over raw device memory, which is trusted to hold that. It keeps `owner` alive."""
+        kind, lengths = as_type(type), tuple(shape) if isinstance(shape, Sequence) else (shape,)
+        return Buffer(borrow_address(self._handle, address, kind, lengths, owner), self, kind)
+
+    def texture(
+        self,
+        data: object,
+        type: TypeLike | None = None,
+        *,
+        interpolate: bool = False,
+        edge: Literal["clamp", "border", "wrap", "mirror"] = "clamp",
+        normalized_coordinates: bool = False,
+        normalized_values: bool = False,
+        fetch: bool = False,
+    ) -> Texture:
+        """A texture of shape (width,), (height, width) or (depth, height, width), with a copy of the data.
+
+        `normalized_values` reads 8- and 16-bit integers as floats. With `fetch` it is for `tex1Dfetch`, and
+        reads a buffer in place.
+        """
+        if edge not in _EDGES:
+            raise ArgumentError(f"edge is one of {', '.join(_EDGES)}, not {edge!r}")
+        source = data if isinstance(data, Buffer) else self._borrowed(data) or self.array(data, type)
+        if source.device is not self:
+            raise BadValueError(f"the data is on {source.device.id}, not on {self.id}")
+        if type is not None and source.type != as_type(type):
+            source = _as_texels(source, as_type(type))
+        flags = (
+            _native.TEXTURE_INTERPOLATE * bool(interpolate)
+            | _native.TEXTURE_NORMALIZED_COORDINATES * bool(normalized_coordinates)
+            | _native.TEXTURE_NORMALIZED_VALUES * bool(normalized_values)
+            | _native.TEXTURE_FETCH * bool(fetch)
+        )
+        options = _native.TextureOptions(ctypes.sizeof(_native.TextureOptions), flags, _EDGES.index(edge))
+        return Texture(make(lib.cubind_texture_create, source._handle, ctypes.byref(options)))
 
     def jagged(self, rows: Iterable[object], type: TypeLike | None = None) -> Jagged:
         """A `T**` of rows of any length, taken one at a time. Without `type`, the first row's is used."""
@@ -201,20 +287,25 @@ class Device(Handle):
             raise
         call(lib.cubind_graph_end, graph._handle)
 
-    def stream(self) -> Stream:
-        """A new stream."""
-        return Stream(make(lib.cubind_stream_create, self._handle))
+    def stream(self, foreign: StreamLike | int = None) -> Stream:
+        """A new stream; or one over another library's stream object or raw handle."""
+        if foreign is None:
+            return Stream(make(lib.cubind_stream_create, self._handle))
+        native = integer(foreign, "a stream's handle") if isinstance(foreign, int) else native_stream(foreign)
+        return Stream(make(lib.cubind_stream_wrap, self._handle, native), foreign)
 
-    def event(self, stream: Stream | None = None) -> Event:
+    def event(self, stream: StreamLike = None) -> Event:
         """A new event that marks the work queued so far."""
         return Event(make(lib.cubind_event_create, self._handle, stream_handle(stream)))
 
     def synchronize(self) -> None:
         """Waits for all work on the device."""
+        settle_offers()
         call(lib.cubind_device_synchronize, self._handle)
 
     def statistics(self) -> Statistics:
         """Memory in use, and how much was allocated and copied."""
+        settle_offers()
         details = info(lib.cubind_device_get_statistics, self._handle, _native.Statistics)
         return Statistics(*(getattr(details, name) for name in Statistics._fields))
 

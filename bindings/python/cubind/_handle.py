@@ -4,7 +4,7 @@ import gc
 import operator
 from collections.abc import Callable
 from ctypes import Structure, byref, c_uint64, sizeof
-from typing import Any, NoReturn, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from ._errors import ArgumentError, TypeMismatchError, error_for
 from ._native import OUT_OF_MEMORY
@@ -85,7 +85,7 @@ class Handle:
             self._live = False
             self._release(self._handle)
 
-    def __reduce__(self) -> NoReturn:
+    def __reduce__(self) -> Any:
         raise TypeMismatchError(
             f"a {type(self).__name__} belongs to this process, and cannot be copied or pickled"
         )

@@ -9,7 +9,7 @@ from ._buffer import Buffer, snapshot
 from ._handle import Pointable, call, make, needs_ctypes
 from ._native import lib
 from ._speedups import append_rows
-from ._stream import Stream
+from ._stream import StreamLike
 from ._values import describe
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Jagged(Pointable):
         """The rows' lengths, as a buffer of `int`."""
         return Buffer(make(lib.cubind_jagged_lengths, self._handle), self.device)
 
-    def read(self, stream: Stream | None = None) -> list[Any]:
+    def read(self, stream: StreamLike = None) -> list[Any]:
         """Copies all rows to the host, as a list of arrays."""
         return list(snapshot(self, self.device, True, stream, writable=True).root())
 

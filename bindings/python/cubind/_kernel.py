@@ -12,7 +12,7 @@ from ._errors import ArgumentError, TypeMismatchError, error_for
 from ._handle import Resource, call, info, integer, make
 from ._native import lib
 from ._speedups import Call
-from ._stream import Stream, stream_handle
+from ._stream import Stream, StreamLike, as_stream, stream_handle
 from ._type import Members, Type
 from ._values import Values
 
@@ -38,9 +38,10 @@ def _axes(extent: Any, what: str, high: int) -> tuple[int, ...]:
 class _Launching(Call):
     """Holds the handle's owner and not the Kernel, whose cache of launchers would make that a cycle."""
 
-    __slots__ = ("_name", "_owner")
+    __slots__ = ("_name", "_owner", "_stream")
 
-    def __init__(self, owner: Resource, name: str, config: bytes) -> None:
+    def __init__(self, owner: Resource, name: str, config: bytes, stream: Stream | None) -> None:
+        self._stream = stream
         self._owner = owner
         self._name = name
         self._set(owner._handle, config)
@@ -94,24 +95,37 @@ class BoundLaunch(_Launching, _Releasable):
 class Launcher(_Launching):
     """A kernel with its grid and block. Call it with the arguments, by position or name, to launch."""
 
-    __slots__ = ("_config", "_stream")
+    __slots__ = ("_config",)
 
     def __init__(
         self, owner: Resource, name: str, config: _native.LaunchConfig, stream: Stream | None
     ) -> None:
-        super().__init__(owner, name, bytes(config))
-        self._config = byref(config)
-        self._stream = stream
+        super().__init__(owner, name, bytes(config), stream)
+        self._config = config
+
+    def cooperative(self) -> Launcher:
+        """The same launch with all blocks running at once, so that the kernel may synchronise its grid."""
+        config = _native.LaunchConfig.from_buffer_copy(self._config)
+        config.flags |= _native.LAUNCH_COOPERATIVE
+        return Launcher(self._owner, self._name, config, self._stream)
+
+    def clustered(self, cluster: Extent) -> Launcher:
+        """The same launch in clusters of this many blocks."""
+        config = _native.LaunchConfig.from_buffer_copy(self._config)
+        config.cluster[:] = [
+            integer(length, "the cluster", 1) for length in _axes(cluster, "the cluster", 2**16)
+        ]
+        return Launcher(self._owner, self._name, config, self._stream)
 
     def _general(self, /, *arguments: object, **named: object) -> None:
         described, count, _kept = self._describe(arguments, named)
-        call(lib.cubind_kernel_launch, self._owner._handle, self._config, described, count)
+        call(lib.cubind_kernel_launch, self._owner._handle, byref(self._config), described, count)
 
     def bind(self, /, *arguments: object, **named: object) -> BoundLaunch:
         """Checks the arguments once, for many launches."""
         described, count, _kept = self._describe(arguments, named)
-        handle = make(lib.cubind_kernel_bind, self._owner._handle, self._config, described, count)
-        return BoundLaunch(Resource(handle), self._name, b"")
+        handle = make(lib.cubind_kernel_bind, self._owner._handle, byref(self._config), described, count)
+        return BoundLaunch(Resource(handle), self._name, b"", self._stream)
 
 
 class Kernel(_Releasable):
@@ -121,10 +135,13 @@ class Kernel(_Releasable):
         "__weakref__",
         "_launchers",
         "_owner",
+        "local_bytes",
         "max_shared_bytes",
         "max_threads",
         "name",
         "parameters",
+        "registers",
+        "static_shared_bytes",
     )
 
     def __init__(self, handle: int) -> None:
@@ -134,6 +151,11 @@ class Kernel(_Releasable):
         self.max_threads: int = details.max_threads
         """In a block."""
         self.max_shared_bytes: int = details.max_shared_bytes
+        """Of dynamic shared memory."""
+        self.static_shared_bytes: int = details.static_shared_bytes
+        self.registers: int = details.registers
+        """Of a thread, as is `local_bytes`."""
+        self.local_bytes: int = details.local_bytes
         self.parameters = Members(self._parameter(index) for index in range(details.parameter_count))
         """In order, and by name."""
         self._launchers: dict[object, Launcher] = {}
@@ -163,7 +185,7 @@ class Kernel(_Releasable):
         *threads: Extent,
         block: Extent | None = None,
         shared_bytes: int | None = None,
-        stream: Stream | None = None,
+        stream: StreamLike = None,
     ) -> Launcher:
         """Covers at least this many threads along x, y and z, so the kernel must check its bounds."""
         key = ("over", threads, block, shared_bytes, stream)
@@ -175,6 +197,11 @@ class Kernel(_Releasable):
         chosen = (0, 0, 0) if block is None else _axes(block, "the block", 2**32 - 1)
         return self._configure(key, _native.LAUNCH_OVER, extent, chosen, shared_bytes, stream)
 
+    def occupancy(self, threads: int, shared_bytes: int = 0) -> int:
+        """How many blocks of this many threads one multiprocessor runs at once."""
+        sizes = integer(threads, "threads", 0, 2**32 - 1), integer(shared_bytes, "shared_bytes", 0, 2**32 - 1)
+        return make(lib.cubind_kernel_occupancy, self._owner._handle, *sizes)
+
     def _configure(
         self,
         key: object,
@@ -182,10 +209,11 @@ class Kernel(_Releasable):
         grid: tuple[int, ...],
         block: tuple[int, ...],
         shared_bytes: int | None,
-        stream: Stream | None,
+        stream: StreamLike,
     ) -> Launcher:
         flags |= _native.LAUNCH_ALL_AXES | (0 if shared_bytes is None else _native.LAUNCH_SHARED)
         shared = 0 if shared_bytes is None else integer(shared_bytes, "shared_bytes", 0, 2**32 - 1)
+        stream = as_stream(stream)
         config = _native.LaunchConfig(
             sizeof(_native.LaunchConfig), flags, grid, block, shared, stream_handle(stream)
         )

@@ -37,6 +37,12 @@ def data_address(array: NDArray[Any]) -> int:
     return address
 
 
+def names_at(address: int | None, count: int) -> tuple[str, ...]:
+    """An array of C strings."""
+    pointers = (ctypes.c_uint64 * count).from_address(address) if address else ()
+    return tuple(ctypes.string_at(name).decode() for name in pointers)
+
+
 class _Borrowed:
     def __init__(self, owner: object, address: int, size: int, writable: bool) -> None:
         self.owner = owner

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +13,10 @@ from ._buffer import empty_for, read_into, snapshot
 from ._errors import NotFoundError, TypeMismatchError
 from ._handle import Resource, call, info, make, needs_ctypes, text
 from ._kernel import Kernel
+from ._memory import names_at
 from ._native import lib
 from ._speedups import update_module, write_symbol
-from ._stream import Stream, stream_handle
+from ._stream import StreamLike, stream_handle
 from ._type import Type
 from ._values import Values, describe
 
@@ -42,16 +42,14 @@ class Symbol(Resource):
         """None in a module without types."""
         self._subject = f"'{self.path}'"
 
-    def write(self, value: object, stream: Stream | None = None) -> None:
+    def write(self, value: object, stream: StreamLike = None) -> None:
         """Converts a value into it. A pointer takes a buffer, None, or host data, which is uploaded."""
         queue = 0 if stream is None else stream_handle(stream)
         if (status := write_symbol(self._handle, queue, value)) and needs_ctypes(status):
             described, _kept = describe(value, self._subject)
             call(lib.cubind_symbol_write, self._handle, described, queue)
 
-    def read(
-        self, dtype: DTypeLike | None = None, *, deep: bool = False, stream: Stream | None = None
-    ) -> Any:
+    def read(self, dtype: DTypeLike | None = None, *, deep: bool = False, stream: StreamLike = None) -> Any:
         """Its value, read-only. A pointer gives a Buffer, an Address or None; with `deep`, the data itself.
 
         `dtype` converts the value; in a module without types, it says what the bytes are.
@@ -72,14 +70,6 @@ class Symbol(Resource):
         return f"<cubind.Symbol {self.path}: {f'{self.size} bytes' if self.type is None else self.type.name}>"
 
 
-def _names(address: int | None, count: int) -> tuple[str, ...]:
-    return (
-        tuple(ctypes.string_at(name).decode() for name in (ctypes.c_uint64 * count).from_address(address))
-        if address
-        else ()
-    )
-
-
 class Module(Resource):
     """Compiled code on a device, with its own globals. `module[path]` reads or writes one."""
 
@@ -94,9 +84,9 @@ class Module(Resource):
         """False for a prebuilt image with no source, whose values must state their own widths."""
         self.log: str = details.log.decode(errors="replace")
         """The compiler's warnings."""
-        self.kernels = _names(details.kernels, details.kernel_count)
-        self.globals = _names(details.globals, details.global_count)
-        self.types = _names(details.types, details.type_count)
+        self.kernels = names_at(details.kernels, details.kernel_count)
+        self.globals = names_at(details.globals, details.global_count)
+        self.types = names_at(details.types, details.type_count)
 
     def kernel(self, name: str) -> Kernel:
         """Finds "step", "sim::step" or "scale<float>"; an overloaded one as "add(float*, int)"."""
@@ -112,7 +102,7 @@ class Module(Resource):
         """Finds a type that a kernel or global reaches, or that `types=` named; also "T*" and "T[4]"."""
         return Type(make(lib.cubind_type_find, self._handle, text(name, "a type's name")))
 
-    def update(self, values: Mapping[str, object], stream: Stream | None = None) -> None:
+    def update(self, values: Mapping[str, object], stream: StreamLike = None) -> None:
         """Writes several paths: all of them or none."""
         queue = stream_handle(stream)
         if not ((status := update_module(self._handle, queue, values)) and needs_ctypes(status)):

@@ -63,15 +63,33 @@ VALUE_TUPLE = 2
 VALUE_NO_WIDTH = 4
 VALUE_INOUT = 8
 
+COMPILER_AUTOMATIC = 0
+COMPILER_NVRTC = 1
+COMPILER_NVCC = 2
+
 SPACE_DEVICE = 0
 SPACE_CONSTANT = 1
 SPACE_MANAGED = 2
 
 MAX_RANK = 32
 
+DLPACK_VERSIONED = 1
+DLPACK_READ_ONLY = 2
+
+EDGE_CLAMP = 0
+EDGE_BORDER = 1
+EDGE_WRAP = 2
+EDGE_MIRROR = 3
+
+TEXTURE_INTERPOLATE = 1
+TEXTURE_NORMALIZED_COORDINATES = 2
+TEXTURE_NORMALIZED_VALUES = 4
+TEXTURE_FETCH = 8
+
 LAUNCH_OVER = 1
 LAUNCH_SHARED = 2
 LAUNCH_ALL_AXES = 4
+LAUNCH_COOPERATIVE = 8
 
 
 class Field(ctypes.Structure):
@@ -148,10 +166,14 @@ class Header(ctypes.Structure):
     _fields_ = (("name", c_char_p), ("text", c_char_p))
 
 
+class Unit(ctypes.Structure):
+    _fields_ = (("text", c_char_p), ("path", c_char_p))
+
+
 class Source(ctypes.Structure):
     _fields_ = (
         ("size", c_uint32),
-        ("reserved", c_uint32),
+        ("compiler", c_int32),
         ("text", c_char_p),
         ("path", c_char_p),
         ("options", c_void_p),
@@ -166,7 +188,13 @@ class Source(ctypes.Structure):
         ("name_count", c_uint64),
         ("types", c_void_p),
         ("type_count", c_uint64),
+        ("units", c_void_p),
+        ("unit_count", c_uint64),
     )
+
+
+class ProgramInfo(ctypes.Structure):
+    _fields_ = (("size", c_uint32), ("target_count", c_uint32), ("targets", c_void_p), ("log", c_char_p))
 
 
 class ModuleInfo(ctypes.Structure):
@@ -205,7 +233,29 @@ class BufferInfo(ctypes.Structure):
         ("bytes", c_uint64),
         ("contiguous", c_uint32),
         ("owned", c_uint32),
+        ("read_only", c_uint32),
+        ("is_texture", c_uint32),
     )
+
+
+class ForeignArray(ctypes.Structure):
+    _fields_ = (
+        ("size", c_uint32),
+        ("rank", c_uint32),
+        ("address", c_uint64),
+        ("type", c_uint64),
+        ("shape", c_void_p),
+        ("strides", c_void_p),
+        ("stream", c_uint64),
+        ("release", c_void_p),
+        ("owner", c_void_p),
+        ("read_only", c_uint32),
+        ("reserved", c_uint32),
+    )
+
+
+class TextureOptions(ctypes.Structure):
+    _fields_ = (("size", c_uint32), ("flags", c_uint32), ("edge", c_int32), ("reserved", c_uint32))
 
 
 class LaunchConfig(ctypes.Structure):
@@ -216,6 +266,8 @@ class LaunchConfig(ctypes.Structure):
         ("block", c_uint32 * 3),
         ("shared_bytes", c_uint32),
         ("stream", c_uint64),
+        ("cluster", c_uint32 * 3),
+        ("reserved", c_uint32),
     )
 
 
@@ -227,7 +279,9 @@ class KernelInfo(ctypes.Structure):
         ("max_threads", c_uint32),
         ("max_shared_bytes", c_uint32),
         ("uses_dynamic_shared", c_uint32),
-        ("reserved", c_uint32),
+        ("registers", c_uint32),
+        ("static_shared_bytes", c_uint32),
+        ("local_bytes", c_uint32),
     )
 
 
@@ -239,10 +293,14 @@ STRUCTS: dict[str, type[ctypes.Structure]] = {
     "cubind_device_info": DeviceInfo,
     "cubind_statistics": Statistics,
     "cubind_header": Header,
+    "cubind_unit": Unit,
     "cubind_source": Source,
+    "cubind_program_info": ProgramInfo,
     "cubind_module_info": ModuleInfo,
     "cubind_symbol_info": SymbolInfo,
     "cubind_buffer_info": BufferInfo,
+    "cubind_foreign_array": ForeignArray,
+    "cubind_texture_options": TextureOptions,
     "cubind_launch_config": LaunchConfig,
     "cubind_kernel_info": KernelInfo,
 }
@@ -272,6 +330,11 @@ FUNCTIONS: dict[str, list[Any]] = {
     "cubind_device_store": [c_uint64, c_char_p, c_uint64],
     "cubind_device_forget": [c_uint64, c_char_p],
     "cubind_program_compile": [c_void_p, c_void_p, c_uint64, c_void_p],
+    "cubind_program_get_info": [c_uint64, c_void_p],
+    "cubind_program_save": [c_uint64, c_char_p],
+    "cubind_program_bytes": [c_uint64, c_void_p, c_void_p],
+    "cubind_program_load": [c_void_p, c_uint64, c_void_p],
+    "cubind_program_load_file": [c_char_p, c_void_p],
     "cubind_program_image": [c_uint64, c_char_p, c_void_p, c_void_p],
     "cubind_module_compile": [c_uint64, c_void_p, c_void_p],
     "cubind_module_load": [c_uint64, c_void_p, c_uint64, c_void_p, c_void_p],
@@ -290,6 +353,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "cubind_buffer_upload": [c_uint64, c_void_p, c_uint64, c_uint64, c_void_p],
     "cubind_buffer_get_info": [c_uint64, c_void_p],
     "cubind_buffer_type": [c_uint64, c_void_p],
+    "cubind_buffer_device": [c_uint64, c_void_p],
     "cubind_buffer_write": [c_uint64, c_void_p, c_uint64],
     "cubind_buffer_read": [c_uint64, c_void_p, c_uint64],
     "cubind_buffer_fill": [c_uint64, c_void_p, c_uint64],
@@ -301,6 +365,13 @@ FUNCTIONS: dict[str, list[Any]] = {
     "cubind_buffer_transpose": [c_uint64, c_void_p],
     "cubind_buffer_view": [c_uint64, c_uint64, c_void_p],
     "cubind_pinned_allocate": [c_uint64, c_uint64, c_void_p, c_void_p],
+    "cubind_buffer_wrap": [c_uint64, c_void_p, c_void_p],
+    "cubind_buffer_from_dlpack": [c_uint64, c_void_p, c_uint32, c_uint64, c_void_p],
+    "cubind_buffer_to_dlpack": [c_uint64, c_uint32, c_uint64, c_void_p],
+    "cubind_buffer_lend": [c_uint64, c_uint64],
+    "cubind_stream_wrap": [c_uint64, c_uint64, c_void_p],
+    "cubind_stream_native": [c_uint64, c_void_p],
+    "cubind_texture_create": [c_uint64, c_void_p, c_void_p],
     "cubind_jagged_create": [c_uint64, c_uint64, c_void_p],
     "cubind_jagged_append": [c_uint64, c_void_p, c_uint64],
     "cubind_jagged_count": [c_uint64, c_void_p],
@@ -313,6 +384,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "cubind_module_kernel": [c_uint64, c_char_p, c_void_p],
     "cubind_kernel_get_info": [c_uint64, c_void_p],
     "cubind_kernel_parameter": [c_uint64, c_uint32, c_void_p, c_void_p],
+    "cubind_kernel_occupancy": [c_uint64, c_uint32, c_uint32, c_void_p],
     "cubind_kernel_launch": [c_uint64, c_void_p, c_void_p, c_uint64],
     "cubind_kernel_bind": [c_uint64, c_void_p, c_void_p, c_uint64, c_void_p],
     "cubind_launch_run": [c_uint64],

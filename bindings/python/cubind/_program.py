@@ -5,14 +5,16 @@ from __future__ import annotations
 import ctypes
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 from . import _native
-from ._errors import TypeMismatchError
-from ._handle import Resource, make, text
+from ._errors import ArgumentError, TypeMismatchError
+from ._handle import Resource, call, info, make, text
+from ._memory import names_at
 from ._native import lib
 
-SourceLike: TypeAlias = str | os.PathLike[str]
+SourceLike: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+_COMPILERS = {"nvrtc": _native.COMPILER_NVRTC, "nvcc": _native.COMPILER_NVCC}
 
 
 class CompileOptions(TypedDict, total=False):
@@ -29,6 +31,8 @@ class CompileOptions(TypedDict, total=False):
     """Template instantiations, such as "scale<float>"."""
     types: Sequence[str]
     """Types to describe even if no kernel or global uses them."""
+    compiler: Literal["nvrtc", "nvcc"] | None
+    """By default NVRTC, or nvcc for a source with host code or host headers."""
 
 
 def path_text(path: object, what: str) -> bytes:
@@ -47,6 +51,12 @@ def _define(name: str, value: object) -> str:
     return name if value is None else f"{name}={int(value) if isinstance(value, bool) else value}"
 
 
+def _unit(source: object) -> tuple[bytes | None, bytes | None]:
+    if isinstance(source, os.PathLike):
+        return None, path_text(source, "the source's path")
+    return text(source, "a source that is not a Path"), None
+
+
 def describe_source(source: SourceLike, options: CompileOptions) -> tuple[object, object]:
     """A pointer to a cubind_source, and what the caller keeps alive until the call has returned."""
     given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
@@ -54,11 +64,13 @@ def describe_source(source: SourceLike, options: CompileOptions) -> tuple[object
         raise TypeMismatchError(
             f"{min(unknown)}= is unknown. The options are {', '.join(CompileOptions.__annotations__)}"
         )
-    described = _native.Source(ctypes.sizeof(_native.Source))
-    if isinstance(source, os.PathLike):
-        described.path = path_text(source, "the source's path")
-    else:
-        described.text = text(source, "a source that is not a Path")
+    compiler = given.pop("compiler", None)
+    if compiler not in (None, *_COMPILERS):
+        raise ArgumentError(f"compiler is 'nvrtc', 'nvcc' or None, not {compiler!r}")
+    units: list[Any] = [_unit(each) for each in (source if isinstance(source, (list, tuple)) else [source])]
+    if not units:
+        raise ArgumentError("the list of sources is empty")
+    described = _native.Source(ctypes.sizeof(_native.Source), _COMPILERS.get(compiler, 0), *units.pop(0))
     if isinstance(given.get("defines"), Mapping):
         given["defines"] = [_define(*entry) for entry in given["defines"].items()]
     headers = given.pop("headers", {})
@@ -71,6 +83,7 @@ def describe_source(source: SourceLike, options: CompileOptions) -> tuple[object
         (text(name, "a header's name"), text(body, "a header's text")) for name, body in headers.items()
     ]
     lists["headers"] = (_native.Header * len(pairs))(*pairs)
+    lists["units"] = (_native.Unit * len(units))(*units)
     for key, items in lists.items():
         setattr(described, key, ctypes.addressof(items))
         setattr(described, f"{key.removesuffix('s')}_count", len(items))
@@ -80,13 +93,40 @@ def describe_source(source: SourceLike, options: CompileOptions) -> tuple[object
 class Program(Resource):
     """Compiled images with their types, independent of any device."""
 
-    __slots__ = ()
+    __slots__ = ("log", "targets")
+
+    def __init__(self, handle: int) -> None:
+        super().__init__(handle)
+        details = info(lib.cubind_program_get_info, handle, _native.ProgramInfo)
+        self.targets = names_at(details.targets, details.target_count)
+        self.log: str = details.log.decode(errors="replace")
+        """The compiler's warnings."""
+
+    @staticmethod
+    def load(saved: str | os.PathLike[str] | bytes) -> Program:
+        """Reads what `save` wrote. It holds code that gets run, so trust it as you would a library."""
+        if isinstance(saved, bytes):
+            return Program(make(lib.cubind_program_load, saved, len(saved)))
+        return Program(make(lib.cubind_program_load_file, path_text(saved, "a program's path")))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes one file with all its images and types, which loads where no compiler is installed."""
+        call(lib.cubind_program_save, self._handle, path_text(path, "a program's path"))
 
     def image(self, target: str) -> bytes:
         """The cubin or PTX that was made for one of the targets."""
+        return self._bytes(lib.cubind_program_image, text(target, "a target"))
+
+    def _bytes(self, function: Any, *arguments: object) -> bytes:
         data = ctypes.c_void_p()
-        size = make(lib.cubind_program_image, self._handle, text(target, "a target"), ctypes.byref(data))
+        size = make(function, self._handle, *arguments, ctypes.byref(data))
         return ctypes.string_at(data, size)
+
+    def __reduce__(self) -> Any:
+        return Program.load, (self._bytes(lib.cubind_program_bytes),)
+
+    def __repr__(self) -> str:
+        return f"<cubind.Program for {', '.join(self.targets)}>"
 
 
 def compile(source: SourceLike, targets: Sequence[str], **options: Unpack[CompileOptions]) -> Program:

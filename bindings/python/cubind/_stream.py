@@ -3,16 +3,31 @@
 from __future__ import annotations
 
 from ctypes import byref, c_double, c_uint32
+from typing import Any, Protocol, TypeAlias
 
 from ._errors import TypeMismatchError
-from ._handle import Resource, call
+from ._handle import Resource, call, integer, make
 from ._native import lib
+
+
+class _HasCudaStream(Protocol):
+    def __cuda_stream__(self) -> tuple[int, int]: ...
+
+
+StreamLike: TypeAlias = _HasCudaStream | None
 
 
 class Stream(Resource):
     """A queue of work. Two streams are unordered; work with no stream named is ordered with every stream."""
 
-    __slots__ = ()
+    __slots__ = ("_source",)
+
+    def __init__(self, handle: int, source: object = None) -> None:
+        super().__init__(handle)
+        self._source = source
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, make(lib.cubind_stream_native, self._handle)
 
     def synchronize(self) -> None:
         """Waits for the stream's work."""
@@ -35,7 +50,7 @@ class Event(Resource):
 
     __slots__ = ()
 
-    def record(self, stream: Stream | None = None) -> None:
+    def record(self, stream: StreamLike = None) -> None:
         """Moves the event to the work queued so far."""
         call(lib.cubind_event_record, self._handle, stream_handle(stream))
 
@@ -63,10 +78,42 @@ def _event_handle(event: object) -> int:
     return event._handle
 
 
+def native_stream(source: Any) -> int:
+    """The CUstream of another library's stream object."""
+    protocol = getattr(source, "__cuda_stream__", None)
+    if protocol is not None:
+        return integer((protocol() if callable(protocol) else protocol)[1], "a stream's handle")
+    # PyTorch and CuPy had these before the protocol.
+    if type(source).__module__.partition(".")[0] in ("torch", "cupy"):
+        for name in ("cuda_stream", "ptr"):
+            if hasattr(source, name):
+                return integer(getattr(source, name), "a stream's handle")
+    raise TypeMismatchError(
+        f"a stream must be a Stream, None or an object with __cuda_stream__, not {type(source).__name__}. "
+        "Wrap a raw handle with device.stream(handle)"
+    )
+
+
+_wrapped: dict[int, Stream] = {}
+
+
+def as_stream(stream: object) -> Stream | None:
+    """None for the default stream."""
+    if stream is None or isinstance(stream, Stream):
+        return stream
+    native = native_stream(stream)
+    if native in (0, 1):
+        return None
+    # Each entry keeps its source alive, so the driver cannot give that handle to another stream.
+    wrapped = _wrapped.get(native)
+    if wrapped is None:
+        if len(_wrapped) >= 64:
+            _wrapped.pop(next(iter(_wrapped)), None)
+        wrapped = _wrapped[native] = Stream(make(lib.cubind_stream_wrap, 0, native), stream)
+    return wrapped
+
+
 def stream_handle(stream: object) -> int:
     """0 for the default stream."""
-    if stream is None:
-        return 0
-    if not isinstance(stream, Stream):
-        raise TypeMismatchError(f"a stream must be a Stream or None, not {type(stream).__name__}")
-    return stream._handle
+    resolved = as_stream(stream)
+    return 0 if resolved is None else resolved._handle

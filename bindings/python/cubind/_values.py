@@ -18,6 +18,7 @@ from . import _native
 from ._dtypes import builtin_type
 from ._errors import BadValueError, TypeMismatchError
 from ._handle import Pointable, text
+from ._interop import borrow
 from ._memory import BYTES_DATA, VALUE, data_address, describe_array
 from ._native import VALUE_NO_WIDTH, VALUE_RECORD, VALUE_TUPLE
 
@@ -208,6 +209,8 @@ class Values:
             return self._record(value, [field.name for field in dataclasses.fields(value)], name)
         if isinstance(value, _CTYPES):
             return self._ctypes(value, name)
+        if handle := borrow(value):
+            return self._one(Pointable(handle), name)
         array = _as_host_array(value)
         if array is not None:
             return self._array(array, name)
@@ -220,11 +223,6 @@ class Values:
 
 
 def _as_host_array(value: Any) -> NDArray[Any] | None:
-    if hasattr(value, "__cuda_array_interface__"):
-        raise TypeMismatchError(
-            f"a {type(value).__module__.partition('.')[0]} array is another library's device memory, "
-            "which cubind does not take. Bring it to the host and upload that"
-        )
     if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
         raise TypeMismatchError("a masked array's hidden values would be sent too. Pass array.filled(value)")
     if not isinstance(value, type) and (hasattr(value, "__array__") or hasattr(value, "__array_interface__")):

@@ -14,8 +14,7 @@ void describe_copy(const Copy& copy, const Visit& visit) {
   constexpr std::uint64_t kMostPitch = 0x7FFFFFFF;
   const bool pitched = copy.rows > 1 && std::max(copy.to_pitch, copy.from_pitch) <= kMostPitch;
   for (std::uint64_t row = 0; row < (pitched ? 1 : copy.rows); ++row) {
-    Description part{};
-    part.srcMemoryType = part.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+    Description part{.srcMemoryType = CU_MEMORYTYPE_DEVICE, .dstMemoryType = CU_MEMORYTYPE_DEVICE};
     part.srcDevice = copy.from + row * copy.from_pitch;
     part.dstDevice = copy.to + row * copy.to_pitch;
     part.srcPitch = pitched ? copy.from_pitch : 0;

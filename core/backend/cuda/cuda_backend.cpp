@@ -4,6 +4,8 @@
 #include "backend/cuda/copy_rows.h"
 #include "backend/cuda/cuda_graph.h"
 #include "backend/cuda/cuda_module.h"
+#include "backend/cuda/cuda_texture.h"
+#include "backend/cuda/launch_attributes.h"
 #include "backend/cuda/memory.h"
 
 namespace cubind {
@@ -28,8 +30,39 @@ DeviceProperties read_properties(const Context& context, int ordinal) {
           .max_grid = {get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
                        get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
           .max_block = {get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
-                        get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)}};
+                        get(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+          .ordinal = ordinal,
+          .has_cooperative_launch = get(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0,
+          .has_clusters = get(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0};
 }
+
+/// In a graph, a fault could be any step's.
+class StepByStep final : public Replay {
+ public:
+  StepByStep(Backend& backend, std::span<const Command> commands) : backend_(backend), commands_(commands) {}
+  void run(Queue* queue) override {
+    for (const Command& command : commands_) backend_.run(command, queue);
+  }
+
+ private:
+  Backend& backend_;
+  std::span<const Command> commands_;
+};
+
+/// What the driver knows of an address. The memory type is 0 if it knows nothing.
+struct Residence {
+  unsigned memory_type = 0;
+  unsigned managed = 0;
+  int ordinal = -1;
+
+  Residence(const Driver& cuda, Address address) {
+    std::array asked = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                        CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    std::array<void*, 3> answers = {&memory_type, &managed, &ordinal};
+    cuda.check(cuda.PointerGetAttributes(asked.size(), asked.data(), answers.data(), address),
+               "look up an address");
+  }
+};
 
 class CudaBackend final : public Backend {
  public:
@@ -87,16 +120,25 @@ class CudaBackend final : public Backend {
   void launch(const Call& call, Queue* queue) override {
     const Streams::Use use(streams_, queue);
     auto& function = static_cast<CudaFunction&>(*call.function);
-    const auto& [grid, block, shared] = call.shape;
+    const auto& [grid, block, shared, cluster, cooperative] = call.shape;
     // The driver places each parameter: an alignas(32) one can sit at offset 16, so computed offsets are
     // wrong.
-    const CUresult result =
-        cuda_.LaunchKernel(function.with_shared(shared), grid[0], grid[1], grid[2], block[0], block[1],
-                           block[2], shared, use.stream, call.parameters, nullptr);
+    CUresult result = CUDA_SUCCESS;
+    if (cooperative || cluster[0] != 0) {
+      LaunchAttributes attributes(call.shape);
+      const CUlaunchConfig config = attributes.config(call.shape, use.stream);
+      result = cuda_.LaunchKernelEx(&config, function.with_shared(shared), call.parameters, nullptr);
+    } else {
+      result = cuda_.LaunchKernel(function.with_shared(shared), grid[0], grid[1], grid[2], block[0], block[1],
+                                  block[2], shared, use.stream, call.parameters, nullptr);
+    }
     if (result != CUDA_SUCCESS) cuda_.raise(result, cat("launch ", function.info.name, "()"));
+    function.note_launch();
+    if (launches_wait_) cuda_.check(cuda_.StreamSynchronize(use.stream), "wait for the GPU");
   }
 
   std::unique_ptr<Replay> prepare(std::span<const Command> commands) override {
+    if (launches_wait_) return std::make_unique<StepByStep>(*this, commands);
     return build_cuda_graph(streams_, commands);
   }
   std::unique_ptr<LoadedImage> load(const Image& image) override { return load_cuda_module(context_, image); }
@@ -110,8 +152,29 @@ class CudaBackend final : public Backend {
                 "wait for the GPU");
   }
 
+  std::unique_ptr<Texture> create_texture(const TextureSource& source, const Sampling& sampling) override {
+    return make_cuda_texture(streams_, source, sampling);
+  }
+  std::unique_ptr<Queue> wrap_queue(std::uint64_t stream) override {
+    return streams_.wrap_queue(reinterpret_cast<CUstream>(stream));
+  }
+  void follow_stream(std::uint64_t stream) override {
+    streams_.follow_foreign(reinterpret_cast<CUstream>(stream));
+  }
+  std::unique_ptr<Marker> lead_stream(std::uint64_t stream) override {
+    return streams_.lead_foreign(reinterpret_cast<CUstream>(stream));
+  }
+
+  bool has_address(Address address) override {
+    const Context::Scope scope(context_);
+    const Residence found(cuda_, address);
+    return found.memory_type == CU_MEMORYTYPE_HOST || found.managed != 0 ||
+           (found.memory_type != 0 && found.ordinal == properties_.ordinal);
+  }
+
  private:
   const Driver& cuda_;
+  const bool launches_wait_ = FaultLog::launches_wait();
   Context context_;
   DeviceProperties properties_;
   Streams streams_{context_};
@@ -122,6 +185,26 @@ class CudaBackend final : public Backend {
 }  // namespace
 
 Gpus find_gpus() { return {static_cast<std::uint32_t>(driver().gpu_count), driver().why_no_gpu}; }
+
+int gpu_with_address(Address address) {
+  const Residence found(driver(), address);
+  if (found.memory_type == 0) fail(Status::BadValue, "the address ", hex(address), " is no GPU's memory");
+  return std::max(found.ordinal, 0);
+}
+
+int gpu_with_stream(std::uint64_t stream) {
+  const Driver& cuda = driver();
+  CUcontext callers = nullptr;
+  CUcontext context = nullptr;
+  CUdevice device = 0;
+  cuda.check(cuda.CtxGetCurrent(&callers), "find the current context");
+  cuda.check(cuda.StreamGetCtx(reinterpret_cast<CUstream>(stream), &context), "find a stream's GPU");
+  cuda.check(cuda.CtxSetCurrent(context), "find a stream's GPU");
+  const CUresult result = cuda.CtxGetDevice(&device);
+  cuda.CtxSetCurrent(callers);
+  cuda.check(result, "find a stream's GPU");
+  return device;
+}
 
 std::unique_ptr<Backend> make_cuda_backend(int ordinal) {
   return std::make_unique<CudaBackend>(driver(), ordinal);

@@ -2,6 +2,7 @@
 
 #include "backend/cuda/copy_rows.h"
 #include "backend/cuda/cuda_module.h"
+#include "backend/cuda/launch_attributes.h"
 
 namespace cubind {
 namespace {
@@ -18,7 +19,7 @@ class Chain {
 
   void operator()(const Call& call) {
     auto& function = static_cast<CudaFunction&>(*call.function);
-    const auto& [grid, block, shared] = call.shape;
+    const auto& [grid, block, shared, cluster, cooperative] = call.shape;
     const CUDA_KERNEL_NODE_PARAMS node{function.with_shared(shared),
                                        grid[0],
                                        grid[1],
@@ -29,6 +30,11 @@ class Chain {
                                        shared,
                                        call.parameters};
     add(cuda_.GraphAddKernelNode, &node);
+    LaunchAttributes attributes(call.shape);
+    for (const CUlaunchAttribute& attribute : attributes.items()) {
+      cuda_.check(cuda_.GraphKernelNodeSetAttribute(last_, attribute.id, &attribute.value),
+                  "add a step to a graph");
+    }
   }
 
   void operator()(const Copy& copy) {
@@ -74,6 +80,12 @@ class CudaReplay final : public Replay {
     Chain chain(streams.context);
     for (const Command& command : commands) std::visit(chain, command);
     executable_ = chain.instantiate();
+    for (const Command& command : commands) {
+      const auto* call = std::get_if<Call>(&command);
+      if (call == nullptr) continue;
+      std::erase(functions_, call->function);
+      functions_.push_back(static_cast<CudaFunction*>(call->function));
+    }
   }
   ~CudaReplay() override {
     streams_.context.quietly([&] { cuda_.GraphExecDestroy(executable_); });
@@ -84,6 +96,7 @@ class CudaReplay final : public Replay {
     // The driver does not guard a graph against two threads.
     const std::scoped_lock lock(mutex_);
     cuda_.check(cuda_.GraphLaunch(executable_, use.stream), "launch a graph");
+    for (CudaFunction* function : functions_) function->note_launch();
   }
 
  private:
@@ -91,6 +104,7 @@ class CudaReplay final : public Replay {
   const Driver& cuda_;
   std::mutex mutex_;
   CUgraphExec executable_ = nullptr;
+  std::vector<CudaFunction*> functions_;  ///< By their last launch.
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "backend/cuda/cuda_module.h"
 
+#include "backend/cuda/launch_attributes.h"
+
 namespace cubind {
 namespace {
 
@@ -62,7 +64,11 @@ class CudaModule final : public LoadedImage {
 }  // namespace
 
 CudaFunction::CudaFunction(Context& context, CUmodule module, const KernelInfo& kernel)
-    : info(kernel), cuda_(context.cuda) {
+    : info(kernel),
+      context_(context),
+      cuda_(context.cuda),
+      faults_(FaultLog::of(context.handle())),
+      lasting_name_(FaultLog::lasting(kernel.name)) {
   const Context::Scope scope(context);
   cuda_.check(cuda_.ModuleGetFunction(&handle_, module, info.symbol.c_str()), cat("load ", info.name, "()"));
   check_parameters();
@@ -73,8 +79,36 @@ CudaFunction::CudaFunction(Context& context, CUmodule module, const KernelInfo& 
   };
   max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   allowed_shared_ = attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-  max_dynamic_shared = context.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
-                       attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  registers = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS);
+  static_shared = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+  local_bytes = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
+  max_dynamic_shared =
+      context.attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) - static_shared;
+  if (context.attribute(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) == 0) return;
+  required_cluster = {attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH),
+                      attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT),
+                      attribute(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)};
+}
+
+std::uint32_t CudaFunction::occupancy(std::uint32_t threads, std::uint32_t shared_bytes) {
+  const Context::Scope scope(context_);
+  int blocks = 0;
+  cuda_.check(cuda_.OccupancyMaxActiveBlocksPerMultiprocessor(&blocks, with_shared(shared_bytes),
+                                                              static_cast<int>(threads), shared_bytes),
+              "work out a kernel's occupancy");
+  return blocks;
+}
+
+std::uint32_t CudaFunction::max_cluster(const LaunchShape& shape) {
+  const Context::Scope scope(context_);
+  cuda_.check(cuda_.FuncSetAttribute(handle_, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
+              "allow large clusters");
+  LaunchAttributes none({});
+  const CUlaunchConfig config = none.config(shape, CU_STREAM_LEGACY);
+  int blocks = 0;
+  cuda_.check(cuda_.OccupancyMaxPotentialClusterSize(&blocks, with_shared(shape.shared_bytes), &config),
+              "work out a kernel's largest cluster");
+  return blocks;
 }
 
 void CudaFunction::check_parameters() const {

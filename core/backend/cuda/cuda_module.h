@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "backend/cuda/context.h"
+#include "backend/cuda/faults.h"
 
 namespace cubind {
 
@@ -15,13 +16,21 @@ class CudaFunction final : public Function {
     return handle_;
   }
 
+  std::uint32_t occupancy(std::uint32_t threads, std::uint32_t shared_bytes) override;
+  std::uint32_t max_cluster(const LaunchShape& shape) override;
+
+  void note_launch() { faults_.note(lasting_name_); }
+
   const KernelInfo& info;
 
  private:
   void check_parameters() const;
   void allow_all_shared();
 
+  Context& context_;
   const Driver& cuda_;
+  FaultLog& faults_;
+  const char* lasting_name_;
   CUfunction handle_ = nullptr;
   std::atomic<std::uint32_t> allowed_shared_{0};
 };

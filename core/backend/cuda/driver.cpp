@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "backend/cuda/faults.h"
 #include "base/error.h"
 #include "platform/shared_library.h"
 
@@ -83,8 +84,9 @@ std::string Driver::describe(CUresult result) const {
 
 void Driver::raise(CUresult result, std::string_view action) const {
   if (std::ranges::find(kFaults, static_cast<int>(result)) != kFaults.end()) {
-    fail(Status::DeviceFault, "a kernel failed on the GPU: ", describe(result),
-         ". This process cannot use that GPU again");
+    CUcontext context = nullptr;
+    CtxGetCurrent(&context);
+    fail(Status::DeviceFault, FaultLog::of(context).report(describe(result)));
   }
   fail(result == CUDA_ERROR_OUT_OF_MEMORY ? Status::OutOfMemory : Status::DriverError, "cannot ", action,
        ": ", describe(result));

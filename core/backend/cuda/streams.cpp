@@ -1,17 +1,21 @@
 #include "backend/cuda/streams.h"
 
+#include <algorithm>
+
 namespace cubind {
 namespace {
 
 class CudaMarker final : public Marker {
  public:
-  explicit CudaMarker(Streams& streams) : streams_(streams), cuda_(streams.context.cuda) {
+  CudaMarker(Streams& streams, CUevent_flags flags) : streams_(streams), cuda_(streams.context.cuda) {
     const Context::Scope scope(streams_.context);
-    cuda_.check(cuda_.EventCreate(&event_, CU_EVENT_DEFAULT), "create an event");
+    cuda_.check(cuda_.EventCreate(&event_, flags), "create an event");
   }
   ~CudaMarker() override {
     streams_.context.quietly([&] { cuda_.EventDestroy(event_); });
   }
+
+  [[nodiscard]] CUevent event() const { return event_; }
 
   void record(Queue* queue) override {
     const Streams::Use use(streams_, queue);
@@ -43,6 +47,8 @@ class CudaMarker final : public Marker {
   CUevent event_ = nullptr;
 };
 
+bool is_legacy(CUstream stream) { return stream == nullptr || stream == CU_STREAM_LEGACY; }
+
 }  // namespace
 
 CudaQueue::~CudaQueue() {
@@ -55,19 +61,46 @@ bool CudaQueue::idle() {
   return owner_.context.cuda.ready(owner_.context.cuda.StreamQuery(stream), "query a stream");
 }
 
-std::unique_ptr<Marker> Streams::create_marker() { return std::make_unique<CudaMarker>(*this); }
+std::unique_ptr<Marker> Streams::create_marker() {
+  return std::make_unique<CudaMarker>(*this, CU_EVENT_DEFAULT);
+}
+
+void Streams::create_helpers() {
+  const Driver& cuda = context.cuda;
+  if (fence_ == nullptr) cuda.check(cuda.EventCreate(&fence_, CU_EVENT_DISABLE_TIMING), "create an event");
+  for (CUstream* helper : {&follower_, &witness_}) {
+    if (*helper == nullptr) cuda.check(cuda.StreamCreate(helper, CU_STREAM_DEFAULT), "create a stream");
+  }
+}
 
 std::unique_ptr<Queue> Streams::create_queue() {
   const Context::Scope scope(context);
-  const Driver& cuda = context.cuda;
   const std::scoped_lock lock(mutex_);
-  if (fence_ == nullptr) cuda.check(cuda.EventCreate(&fence_, CU_EVENT_DISABLE_TIMING), "create an event");
-  if (follower_ == nullptr) cuda.check(cuda.StreamCreate(&follower_, CU_STREAM_DEFAULT), "create a stream");
+  create_helpers();
   named_.reserve(named_.size() + 1);
   CUstream stream = nullptr;
-  cuda.check(cuda.StreamCreate(&stream, CU_STREAM_DEFAULT), "create a stream");
-  auto queue = std::make_unique<CudaQueue>(*this, stream);
+  context.cuda.check(context.cuda.StreamCreate(&stream, CU_STREAM_DEFAULT), "create a stream");
+  auto queue = std::make_unique<CudaQueue>(*this, stream, false);
   named_.push_back(queue.get());
+  return queue;
+}
+
+std::unique_ptr<Queue> Streams::wrap_queue(CUstream stream) {
+  if (is_legacy(stream)) return std::make_unique<CudaQueue>(*this, CU_STREAM_LEGACY, false);
+  if (stream == CU_STREAM_PER_THREAD) {
+    fail(Status::Unsupported,
+         "the per-thread default stream is another stream on each thread. Create one of its own");
+  }
+  const Context::Scope scope(context);
+  CUcontext owner = nullptr;
+  context.cuda.check(context.cuda.StreamGetCtx(stream, &owner), "find a stream's context");
+  if (owner != context.handle()) fail(Status::BadValue, "the stream is not in this GPU's primary context");
+  const std::scoped_lock lock(mutex_);
+  create_helpers();
+  named_.reserve(named_.size() + 1);
+  auto queue = std::make_unique<CudaQueue>(*this, stream, true);
+  named_.push_back(queue.get());
+  has_foreign_ = true;
   return queue;
 }
 
@@ -75,7 +108,45 @@ void Streams::destroy(CudaQueue& queue) noexcept {
   const std::scoped_lock lock(mutex_);
   std::erase(named_, &queue);
   context.quietly([&] { follow(queue); });
-  context.quietly([&] { context.cuda.StreamDestroy(queue.stream); });
+  if (!queue.foreign) context.quietly([&] { context.cuda.StreamDestroy(queue.stream); });
+  has_foreign_ = std::ranges::any_of(named_, &CudaQueue::foreign);
+}
+
+void Streams::make_wait(CUstream waiter, CUstream first) {
+  context.cuda.check(context.cuda.EventRecord(fence_, first), "order two streams");
+  context.cuda.check(context.cuda.StreamWaitEvent(waiter, fence_, 0), "order two streams");
+}
+
+void Streams::order_with_foreign(CudaQueue& queue) {
+  if (!queue.foreign && queue.stream != CU_STREAM_LEGACY) return;
+  const std::scoped_lock lock(mutex_);
+  if (!queue.foreign) {
+    // The legacy stream waits for the follower by itself.
+    for (CudaQueue* other : named_) {
+      if (other->foreign) follow(*other);
+    }
+  } else if (const std::uint64_t uses = legacy_uses_; uses != queue.legacy_uses_seen) {
+    make_wait(queue.stream, witness_);
+    queue.legacy_uses_seen = uses;
+  }
+}
+
+void Streams::follow_foreign(CUstream stream) {
+  // This counts as a use of the legacy stream, where the producer may have put work or a wait of its own.
+  const Use use(*this, nullptr);
+  if (is_legacy(stream)) return;
+  const std::scoped_lock lock(mutex_);
+  create_helpers();
+  make_wait(CU_STREAM_LEGACY, stream);
+}
+
+std::unique_ptr<Marker> Streams::lead_foreign(CUstream stream) {
+  const Context::Scope scope(context);
+  const Driver& cuda = context.cuda;
+  auto marker = std::make_unique<CudaMarker>(*this, CU_EVENT_DISABLE_TIMING);
+  cuda.check(cuda.EventRecord(marker->event(), after_all_work()), "order two streams");
+  if (!is_legacy(stream)) cuda.check(cuda.StreamWaitEvent(stream, marker->event(), 0), "order two streams");
+  return marker;
 }
 
 void Streams::follow(CudaQueue& queue) {

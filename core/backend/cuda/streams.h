@@ -9,11 +9,18 @@ class Streams;
 
 class CudaQueue final : public Queue {
  public:
-  CudaQueue(Streams& owner, CUstream handle) : stream(handle), owner_(owner) {}
+  CudaQueue(Streams& owner, CUstream handle, bool is_foreign)
+      : stream(handle), foreign(is_foreign), owner_(owner) {}
   ~CudaQueue() override;
   bool idle() override;
 
+  [[nodiscard]] std::uint64_t native() const override { return reinterpret_cast<std::uint64_t>(stream); }
+
   CUstream stream;
+  /// Another library's, which the driver may not order with the legacy stream.
+  const bool foreign;
+  /// For a foreign one, how many uses of the legacy stream it has waited for.
+  std::uint64_t legacy_uses_seen = 0;
   /// Work may have been queued since a free last waited for this stream.
   std::atomic<bool> used{false};
 
@@ -26,7 +33,8 @@ class CudaQueue final : public Queue {
   Streams& owner_;
 };
 
-/// A GPU's streams. All are blocking streams, which the driver orders with the legacy default one.
+/// A GPU's streams. Ours are blocking streams, which the driver orders with the legacy default one. Events do
+/// the same for foreign ones.
 class Streams {
  public:
   /// Work for one stream: holds the context, and notes the use afterwards.
@@ -35,23 +43,36 @@ class Streams {
     Use(Streams& streams, Queue* named)
         : queue(named != nullptr ? static_cast<CudaQueue&>(*named) : streams.legacy_),
           stream(queue.stream),
-          scope_(streams.context) {}
+          streams_(streams),
+          scope_(streams.context) {
+      if (streams.has_foreign_.load(std::memory_order_acquire)) streams.order_with_foreign(queue);
+    }
     Use(const Use&) = delete;
     Use& operator=(const Use&) = delete;
-    ~Use() { queue.used.store(true, std::memory_order_release); }
+    ~Use() {
+      queue.used.store(true, std::memory_order_release);
+      if (stream == CU_STREAM_LEGACY && streams_.has_foreign_.load(std::memory_order_acquire))
+        ++streams_.legacy_uses_;
+    }
 
     CudaQueue& queue;
     CUstream stream;
 
    private:
+    Streams& streams_;
     Context::Scope scope_;
   };
 
-  explicit Streams(Context& owner) : context(owner), legacy_(*this, CU_STREAM_LEGACY) {}
+  explicit Streams(Context& owner) : context(owner), legacy_(*this, CU_STREAM_LEGACY, false) {}
 
   std::unique_ptr<Queue> create_queue();
   std::unique_ptr<Marker> create_marker();
+  std::unique_ptr<Queue> wrap_queue(CUstream stream);
   void destroy(CudaQueue& queue) noexcept;
+
+  /// See `Backend::follow_stream` and `Backend::lead_stream`.
+  void follow_foreign(CUstream stream);
+  std::unique_ptr<Marker> lead_foreign(CUstream stream);
 
   /// A stream that comes after all work so far, and that no named stream waits for. Needs a Context::Scope.
   CUstream after_all_work();
@@ -59,13 +80,20 @@ class Streams {
   Context& context;
 
  private:
+  void create_helpers();
   void follow(CudaQueue& queue);
+  void make_wait(CUstream waiter, CUstream first);
+  void order_with_foreign(CudaQueue& queue);
 
   CudaQueue legacy_;
   std::mutex mutex_;
   std::vector<CudaQueue*> named_;
   CUstream follower_ = nullptr;
+  /// Never has work, so an event in it comes after the legacy stream's, and joins no other two streams.
+  CUstream witness_ = nullptr;
   CUevent fence_ = nullptr;
+  std::atomic<bool> has_foreign_{false};
+  std::atomic<std::uint64_t> legacy_uses_{1};
   bool following_ = false;
 };
 

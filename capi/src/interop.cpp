@@ -1,0 +1,74 @@
+#include "guard.h"
+#include "runtime/devices.h"
+#include "runtime/dlpack_tensors.h"
+#include "runtime/foreign.h"
+#include "runtime/texture.h"
+
+using namespace cubind;
+
+namespace {
+
+void check_flags(std::uint32_t flags, std::uint32_t known) {
+  if ((flags & ~known) != 0) fail(Status::InvalidArgument, "unknown flags ", hex(flags & ~known));
+}
+
+}  // namespace
+
+cubind_status cubind_buffer_wrap(cubind_device device, const cubind_foreign_array* array,
+                                 cubind_buffer* buffer) {
+  return produce(buffer, [&] {
+    const cubind_foreign_array& given = options(array, "array");
+    const ShapeView shape = items(given.shape, given.rank, "shape");
+    ForeignArray foreign{given.address,        type_of(given.type), {shape.begin(), shape.end()}, {},
+                         given.read_only != 0, given.stream};
+    if (given.strides != nullptr) foreign.strides.assign(given.strides, given.strides + given.rank);
+    if (given.release != nullptr)
+      foreign.give_back = [release = given.release, owner = given.owner] { release(owner); };
+    return issue(borrow(Use<Device>::optional(device).get(), std::move(foreign)));
+  });
+}
+
+cubind_status cubind_buffer_from_dlpack(cubind_device device, void* tensor, uint32_t flags, uint64_t stream,
+                                        cubind_buffer* buffer) {
+  return produce(buffer, [&] {
+    check_flags(flags, CUBIND_DLPACK_VERSIONED | CUBIND_DLPACK_READ_ONLY);
+    return issue(
+        from_dlpack(Use<Device>::optional(device).get(), &required(static_cast<std::byte*>(tensor), "tensor"),
+                    (flags & CUBIND_DLPACK_VERSIONED) != 0, (flags & CUBIND_DLPACK_READ_ONLY) != 0, stream));
+  });
+}
+
+cubind_status cubind_buffer_to_dlpack(cubind_buffer buffer, uint32_t flags, uint64_t stream, void** tensor) {
+  return produce(tensor, [&] {
+    check_flags(flags, CUBIND_DLPACK_VERSIONED);
+    return to_dlpack(Use<const Buffer>(buffer).share(), flags != 0, stream);
+  });
+}
+
+cubind_status cubind_buffer_lend(cubind_buffer buffer, uint64_t stream) {
+  return guard([&] { lend(*Use<const Buffer>(buffer), stream); });
+}
+
+cubind_status cubind_stream_wrap(cubind_device device, uint64_t native, cubind_stream* stream) {
+  return produce(stream, [&] {
+    return issue(
+        std::make_shared<Stream>(device != 0 ? *Use<Device>(device) : *device_with_stream(native), native));
+  });
+}
+
+cubind_status cubind_stream_native(cubind_stream stream, uint64_t* native) {
+  return produce(native, [&] { return Use<Stream>(stream)->queue->native(); });
+}
+
+cubind_status cubind_texture_create(cubind_buffer data, const cubind_texture_options* options,
+                                    cubind_texture* texture) {
+  return produce(texture, [&] {
+    const cubind_texture_options& chosen = cubind::options(options, "options");
+    check_flags(chosen.flags, 2 * CUBIND_TEXTURE_FETCH - 1);
+    const auto has = [&](std::uint32_t flag) { return (chosen.flags & flag) != 0; };
+    return issue(make_texture(Use<const Buffer>(data).share(),
+                              {static_cast<Edge>(chosen.edge), has(CUBIND_TEXTURE_INTERPOLATE),
+                               has(CUBIND_TEXTURE_NORMALIZED_COORDINATES),
+                               has(CUBIND_TEXTURE_NORMALIZED_VALUES), has(CUBIND_TEXTURE_FETCH)}));
+  });
+}
