@@ -25,6 +25,11 @@ tools as docs/development.md describes."
   fi
   echo "Installing environment.yml into .env/ with $(basename "$manager")" >&2
   CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true quietly "$manager" "${action[@]}" -p "$prefix" -f "$wanted"
+  # The tests compile with the oldest CUDA too. Leaving out these packages' dependencies saves most of their size.
+  if [[ ! -e $prefix/cuda12/lib/libnvrtc.so.12 ]]; then
+    quietly "$manager" create -y -p "$prefix/cuda12" -c conda-forge --no-deps libcurand-dev=10.3.5 \
+      {cuda-nvrtc,libnvjitlink,cuda-{cudart-dev,crt-dev,cccl}_linux-64}=12.4
+  fi
   cp "$wanted" "$installed"
 )
 
