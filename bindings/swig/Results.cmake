@@ -9,8 +9,9 @@ function(cubind_list_results header output)
     string(REGEX MATCH "(cubind_[a-z0-9_]+)\\((.*)\\)" signature "${function}")
     set(name ${CMAKE_MATCH_1})
     string(REGEX REPLACE ",[ \n]*" ";" results "${CMAKE_MATCH_2}")
-    # Any pointer but one to const.
+    # Any pointer but one to const or to void.
     list(FILTER results INCLUDE REGEX "^[a-z0-9_]+\\* |\\*\\* ")
+    list(FILTER results EXCLUDE REGEX "^void\\* ")
     list(LENGTH results count)
     if(count GREATER 0)
       list(GET macros ${count} macro)

@@ -112,14 +112,21 @@
 
 %include "results.i"
 
-%typemap(cstype) cubind_status cubind_program_image "byte[]"
-%typemap(csout, excode=SWIGEXCODE) cubind_status cubind_program_image {
+%define %bytes_result(function)
+%typemap(cstype) cubind_status function "byte[]"
+%typemap(csout, excode=SWIGEXCODE) cubind_status function {
     long* words = (long*)$imcall;$excode
     return new global::System.ReadOnlySpan<byte>((void*)words[0], checked((int)words[1])).ToArray();
   }
+%enddef
 
-// An address in pinned memory or in a snapshot is an nint.
-%apply void* VOID_INT_PTR { const void* }
+%bytes_result(cubind_program_image)
+%bytes_result(cubind_program_bytes)
+
+// An address, whether of data or of a function, is an nint.
+%apply void* VOID_INT_PTR { const void*, void*, void (*)(void*) }
+%typemap(in) void (*)(void*) { $1 = reinterpret_cast<$1_ltype>($input); }
+%typemap(out) void (*)(void*) { $result = reinterpret_cast<void*>($1); }
 
 %define %keyword_members(Struct)
 %enddef

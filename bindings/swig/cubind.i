@@ -40,13 +40,18 @@ using namespace cubind_swig;
 %input(%arg(PATTERN), Carrier, $1 = ($1_ltype)held.data(); $2 = held.size();)
 %enddef
 
+%define %blob(name)
+%input((const void* name, uint64_t bytes), Blob, $1 = const_cast<void*>(held.data.get()); $2 = held.bytes;)
+%enddef
+
 %counted((const int64_t* shape, uint32_t rank), Numbers)
 %counted((const char* const* targets, uint64_t count), Texts)
 %counted((const cubind_field* fields, uint64_t count), Fields)
 %counted((const cubind_value* arguments, uint64_t count), Values)
 %counted((const cubind_value* values, uint64_t count), Values)
 %counted((const cubind_value* rows, uint64_t count), Values)
-%input((const void* image, uint64_t bytes), Blob, $1 = const_cast<void*>(held.data.get()); $2 = held.bytes;)
+%blob(image)
+%blob(data)
 %input(Blob, Blob, $1 = std::move(held);)
 %input(Values, Values, $1 = std::move(held);)
 
@@ -55,6 +60,9 @@ using namespace cubind_swig;
 }
 %typemap(check, canthrow=1) const cubind_value* destination {
   %guarded(check_extent(owned($1)); check_writable(owned($1));)
+}
+%typemap(check, canthrow=1) const cubind_foreign_array* array {
+  %guarded(check_strides(owned($1));)
 }
 
 // ---- Results ----
@@ -73,6 +81,7 @@ using namespace cubind_swig;
 %info(cubind_type_info, info)
 %info(cubind_member_info, info)
 %info(cubind_device_info, info)
+%info(cubind_program_info, info)
 %info(cubind_module_info, info)
 %info(cubind_symbol_info, info)
 %info(cubind_buffer_info, info)
@@ -97,6 +106,7 @@ using namespace cubind_swig;
 %text_list(include_dirs, include_dir_count)
 %text_list(names, name_count)
 %text_list(types, type_count)
+%text_list(targets, target_count)
 %text_list(kernels, kernel_count)
 %text_list(globals, global_count)
 
@@ -112,17 +122,19 @@ using namespace cubind_swig;
 %array_getter(Item[ANY], Numbers, $1_dim0)
 %enddef
 
-%fixed_array(uint8_t)
 %fixed_array(uint32_t)
 %fixed_array(uint64_t)
 
 %immutable cubind_value::data;
-%immutable cubind_value::rank;
+%immutable rank;
 %immutable size;
 %ignore reserved;
 %ignore cubind_header;
 %ignore cubind_source::headers;
 %immutable cubind_source::header_count;
+%ignore cubind_unit;
+%ignore cubind_source::units;
+%immutable cubind_source::unit_count;
 
 // ---- Structs that are passed in ----
 
@@ -136,12 +148,16 @@ using namespace cubind_swig;
 
 %options(cubind_source)
 %options(cubind_launch_config)
-%options(cubind_packet)
+%options(cubind_foreign_array)
+%options(cubind_texture_options)
 
 %exception cubind_source::add_header { %guarded($action) }
+%exception cubind_source::add_unit { %guarded($action) }
 %extend cubind_source {
   /** A header that is not a file, by the name under which it is included. */
   void add_header(const char* name, const char* text) { add_header($self, name, text); }
+  /** One more translation unit, to be linked with the rest. Give its text or its path. */
+  void add_unit(const char* text, const char* path) { add_unit($self, text, path); }
 }
 
 %owning(cubind_field)

@@ -61,6 +61,8 @@ struct Owned : Struct {
   Blob blob;
   std::size_t stride_count = 0;
   std::vector<cubind_header> headers_added;
+  std::vector<cubind_unit> units_added;
+  std::vector<std::shared_ptr<const std::string>> texts_added;
 };
 
 template <class Struct>
@@ -70,16 +72,21 @@ Owned<Struct>& owned(Struct* proxy) {
 }
 
 /// The strides that can be read, which lag behind the rank while a caller sets one and then the other.
-inline std::size_t stride_count(cubind_value* value) {
-  return owned(value).stride_count != 0 ? owned(value).stride_count : value->rank;
+template <class Struct>
+std::size_t stride_count(Struct* array) {
+  return owned(array).stride_count != 0 ? owned(array).stride_count : array->rank;
 }
-inline std::size_t stride_count(const cubind_buffer_info* info) { return info->rank; }
+
+template <class Struct>
+void check_strides(const Owned<Struct>& array) {
+  if (array.stride_count != 0 && array.stride_count != array.rank) {
+    throw Refusal{CUBIND_INVALID_ARGUMENT, "an array needs as many strides as lengths"};
+  }
+}
 
 /// Refuses a value whose shape is not that of its blob, which the C API would read or write beyond.
 inline void check_extent(const Owned<cubind_value>& value) {
-  if (value.stride_count != 0 && value.stride_count != value.rank) {
-    throw Refusal{CUBIND_INVALID_ARGUMENT, "a value needs as many strides as lengths"};
-  }
+  check_strides(value);
   if (value.blob.data == nullptr) return;
   cubind_type_info info{.size = sizeof info};
   if (const cubind_status status = cubind_type_get_info(value.type, &info)) {
@@ -155,15 +162,23 @@ inline cubind_value* make_list(Values values, std::uint32_t flags) {
   return list;
 }
 
+inline const char* add_text(Owned<cubind_source>& source, const char* text) {
+  return text == nullptr ? nullptr : source.texts_added.emplace_back(new std::string(text))->c_str();
+}
+
 inline void add_header(cubind_source* source, const char* name, const char* text) {
   if (name == nullptr || text == nullptr) throw Refusal{CUBIND_INVALID_ARGUMENT, "a header is null"};
   Owned<cubind_source>& owner = owned(source);
-  auto texts = std::make_shared<std::pair<std::string, std::string>>(name, text);
-  owner.headers_added.push_back({texts->first.c_str(), texts->second.c_str()});
-  // Under keys that no member has.
-  owner.kept[-std::ssize(owner.headers_added)] = std::move(texts);
+  owner.headers_added.push_back({add_text(owner, name), add_text(owner, text)});
   source->headers = owner.headers_added.data();
   source->header_count = owner.headers_added.size();
+}
+
+inline void add_unit(cubind_source* source, const char* text, const char* path) {
+  Owned<cubind_source>& owner = owned(source);
+  owner.units_added.push_back({add_text(owner, text), add_text(owner, path)});
+  source->units = owner.units_added.data();
+  source->unit_count = owner.units_added.size();
 }
 
 /// Numbers for an array of fixed length, padded with zeros.

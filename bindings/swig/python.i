@@ -68,12 +68,14 @@ Error = _cubind_swig.Error
 %typemap(argout) const Struct* name "";
 %enddef
 
-// An address in pinned memory or in a snapshot is an int.
-%typemap(in) const void* {
-  $1 = PyLong_AsVoidPtr($input);
+// An address, whether of data or of a function, is an int.
+%typemap(in) const void*, void*, void (*)(void*) {
+  $1 = reinterpret_cast<$1_ltype>(PyLong_AsVoidPtr($input));
   if (PyErr_Occurred()) SWIG_fail;
 }
-%typemap(out) const void* { $result = PyLong_FromVoidPtr($1); }
+%typemap(out) const void*, void*, void (*)(void*) {
+  $result = PyLong_FromVoidPtr(reinterpret_cast<void*>($1));
+}
 
 // Lets a constructor set members by keyword, as an object initializer does in C#.
 %define %keyword_members(Struct)

@@ -1,6 +1,7 @@
 """Reads cubind.h into the description that the hand-written declarations are compared with.
 
 A type is spelt without const, typedefs, `cubind_` and `_t`: "uint64", "char*", "value*", "uint32[3]".
+A pointer to a function is "void*".
 Structs, fields and constants are named in lower case with no underscores, so each language keeps its style.
 """
 
@@ -29,6 +30,7 @@ def parse(text: str) -> Api:
     """Raises on a declaration that it does not understand, so that none goes unchecked."""
     text = re.sub(r"/\*.*?\*/", "", text, flags=re.DOTALL)
     text = re.sub(r'^(#.*|extern "C" \{|\})$', "", text, flags=re.MULTILINE)
+    text = re.sub(r"void \(\*(\w+)\)\([^)]*\)", r"void* \1", text)
     api = Api()
     typedefs: dict[str, str] = {}
 

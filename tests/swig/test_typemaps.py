@@ -45,17 +45,15 @@ def test_misspelt_member_is_refused() -> None:
         c.cubind_source(txet="")
 
 
-def test_headers_and_packets_work(device: int) -> None:
+def test_added_headers_are_found(device: int) -> None:
     source = c.cubind_source(text='#include "a.h"\n__global__ void k(int* out, int n) { *out = A + n; }')
     source.add_header("a.h", '#include "b.h"')
     source.add_header("b.h", "#define A 40")
     kernel = c.cubind_module_kernel(c.cubind_module_compile(device, source), "k")
     out, result = c.cubind_buffer_zeros(device, c.CUBIND_I32, [], 0), bytearray(4)
 
-    types = [c.CUBIND_BUFFER, c.CUBIND_I64]
-    c.cubind_packet_launch(
-        c.cubind_packet(kernel=kernel, grid=[1], block=[1], count=2, types=types, words=[out, 2])
-    )
+    arguments = [c.cubind_value.of_buffer(out), c.cubind_value(c.CUBIND_I64, np.array(2, np.int64))]
+    c.cubind_kernel_launch(kernel, c.cubind_launch_config(grid=[1], block=[1]), arguments)
     c.cubind_buffer_read(out, c.cubind_value(c.CUBIND_I32, result), 0)
     c.cubind_release(out)
     assert np.frombuffer(result, np.int32).tolist() == [42]

@@ -16,6 +16,10 @@ Type native = typeof(Device).Assembly.GetType("Cubind.Interop.Native", throwOnEr
     ("Space", typeof(MemorySpace)),
     ("Value", native.GetNestedType("ValueFlags")!),
     ("Launch", native.GetNestedType("LaunchFlags")!),
+    ("DLPack", native.GetNestedType("DLPackFlags")!),
+    ("Texture", native.GetNestedType("TextureFlags")!),
+    ("Compiler", typeof(CudaCompiler)),
+    ("Edge", typeof(TextureEdge)),
 ];
 
 Console.WriteLine(JsonSerializer.Serialize(new
@@ -53,6 +57,7 @@ static string Spell(Type type) => type switch
 {
     { HasElementType: true } when type == typeof(byte*) => "char*",
     { HasElementType: true } => Spell(type.GetElementType()!) + "*",
+    { IsFunctionPointer: true } => "void*",
     { IsEnum: true } => Spell(type.GetEnumUnderlyingType()),
     _ when type == typeof(string) => "char*",
     _ when type == typeof(byte) => "uint8",

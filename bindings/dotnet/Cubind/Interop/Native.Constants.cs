@@ -1,10 +1,9 @@
 namespace Cubind.Interop;
 
-// The constants of cubind.h, but for the public Status and MemorySpace.
+// The constants of cubind.h, but for the public Status, MemorySpace, CudaCompiler and TextureEdge.
 internal static partial class Native
 {
     public const int MaxRank = 32;
-    public const int PacketArguments = 28;
 
     public static class Builtin
     {
@@ -63,5 +62,22 @@ internal static partial class Native
         Over = 1,
         Shared = 2,
         AllAxes = 4,
+        Cooperative = 8,
+    }
+
+    [Flags]
+    public enum DLPackFlags : uint
+    {
+        Versioned = 1,
+        ReadOnly = 2,
+    }
+
+    [Flags]
+    public enum TextureFlags : uint
+    {
+        Interpolate = 1,
+        NormalizedCoordinates = 2,
+        NormalizedValues = 4,
+        Fetch = 8,
     }
 }

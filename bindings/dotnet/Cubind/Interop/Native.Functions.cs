@@ -79,6 +79,21 @@ internal static unsafe partial class Native
     public static partial Status cubind_program_compile(
         Source* source, byte** targets, ulong count, out Handle program);
 
+    [LibraryImport(Library)]
+    public static partial Status cubind_program_get_info(Handle program, ref ProgramInfo info);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status cubind_program_save(Handle program, string path);
+
+    [LibraryImport(Library)]
+    public static partial Status cubind_program_bytes(Handle program, out void* data, out ulong bytes);
+
+    [LibraryImport(Library)]
+    public static partial Status cubind_program_load(void* data, ulong bytes, out Handle program);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status cubind_program_load_file(string path, out Handle program);
+
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status cubind_program_image(Handle program, string target, out void* data, out ulong bytes);
 
@@ -139,6 +154,9 @@ internal static unsafe partial class Native
     public static partial Status cubind_buffer_type(Handle buffer, out Handle element);
 
     [LibraryImport(Library)]
+    public static partial Status cubind_buffer_device(Handle buffer, out Handle device);
+
+    [LibraryImport(Library)]
     public static partial Status cubind_buffer_write(Handle buffer, in Value value, Handle stream);
 
     [LibraryImport(Library)]
@@ -172,6 +190,29 @@ internal static unsafe partial class Native
     [LibraryImport(Library)]
     public static partial Status cubind_pinned_allocate(
         Handle device, ulong bytes, out Handle pinned, out void* data);
+
+    [LibraryImport(Library)]
+    public static partial Status cubind_buffer_wrap(Handle device, in ForeignArray array, out Handle buffer);
+
+    [LibraryImport(Library)]
+    public static partial Status cubind_buffer_from_dlpack(
+        Handle device, void* tensor, DLPackFlags flags, ulong stream, out Handle buffer);
+
+    [LibraryImport(Library)]
+    public static partial Status cubind_buffer_to_dlpack(
+        Handle buffer, DLPackFlags flags, ulong stream, out void* tensor);
+
+    [LibraryImport(Library)]
+    public static partial Status cubind_buffer_lend(Handle buffer, ulong stream);
+
+    [LibraryImport(Library)]
+    public static partial Status cubind_stream_wrap(Handle device, ulong native, out Handle stream);
+
+    [LibraryImport(Library)]
+    public static partial Status cubind_stream_native(Handle stream, out ulong native);
+
+    [LibraryImport(Library)]
+    public static partial Status cubind_texture_create(Handle data, in TextureOptions options, out Handle texture);
 
     [LibraryImport(Library)]
     public static partial Status cubind_jagged_create(Handle device, ulong element, out Handle jagged);
@@ -212,11 +253,11 @@ internal static unsafe partial class Native
         Handle kernel, uint index, ref MemberInfo info, out Handle type);
 
     [LibraryImport(Library)]
-    public static partial Status cubind_kernel_launch(
-        Handle kernel, in LaunchConfig config, Value* arguments, ulong count);
+    public static partial Status cubind_kernel_occupancy(Handle kernel, uint threads, uint sharedBytes, out uint blocks);
 
     [LibraryImport(Library)]
-    public static partial Status cubind_packet_launch(in Packet packet);
+    public static partial Status cubind_kernel_launch(
+        Handle kernel, in LaunchConfig config, Value* arguments, ulong count);
 
     [LibraryImport(Library)]
     public static partial Status cubind_kernel_bind(

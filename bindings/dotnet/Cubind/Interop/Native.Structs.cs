@@ -80,10 +80,16 @@ internal static unsafe partial class Native
         public byte* Text;
     }
 
+    public struct Unit
+    {
+        public byte* Text;
+        public byte* Path;
+    }
+
     public struct Source
     {
         public uint Size;
-        public uint Reserved;
+        public CudaCompiler Compiler;
         public byte* Text;
         public byte* Path;
         public byte** Options;
@@ -98,6 +104,16 @@ internal static unsafe partial class Native
         public ulong NameCount;
         public byte** Types;
         public ulong TypeCount;
+        public Unit* Units;
+        public ulong UnitCount;
+    }
+
+    public struct ProgramInfo
+    {
+        public uint Size;
+        public uint TargetCount;
+        public byte** Targets;
+        public byte* Log;
     }
 
     public struct ModuleInfo
@@ -134,6 +150,31 @@ internal static unsafe partial class Native
         public ulong Bytes;
         public uint Contiguous;
         public uint Owned;
+        public uint ReadOnly;
+        public uint IsTexture;
+    }
+
+    public struct ForeignArray
+    {
+        public uint Size;
+        public uint Rank;
+        public ulong Address;
+        public ulong Type;
+        public long* Shape;
+        public long* Strides;
+        public ulong Stream;
+        public delegate* unmanaged<void*, void> Release;
+        public void* Owner;
+        public uint ReadOnly;
+        public uint Reserved;
+    }
+
+    public struct TextureOptions
+    {
+        public uint Size;
+        public TextureFlags Flags;
+        public TextureEdge Edge;
+        public uint Reserved;
     }
 
     public struct LaunchConfig
@@ -144,6 +185,8 @@ internal static unsafe partial class Native
         public fixed uint Block[3];
         public uint SharedBytes;
         public ulong Stream;
+        public fixed uint Cluster[3];
+        public uint Reserved;
     }
 
     public struct KernelInfo
@@ -154,19 +197,8 @@ internal static unsafe partial class Native
         public uint MaxThreads;
         public uint MaxSharedBytes;
         public uint UsesDynamicShared;
-        public uint Reserved;
-    }
-
-    public struct Packet
-    {
-        public ulong Kernel;
-        public uint Count;
-        public fixed byte Types[PacketArguments];
-        public fixed ulong Grid[3];
-        public fixed uint Block[3];
-        public uint SharedBytes;
-        public ulong Stream;
-        public ulong Flags;
-        public fixed ulong Words[PacketArguments];
+        public uint Registers;
+        public uint StaticSharedBytes;
+        public uint LocalBytes;
     }
 }
