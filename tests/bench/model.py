@@ -38,6 +38,6 @@ class Row:
     count: int
     contenders: list[Contender]
     targets: list[Target]
-    rounds: int = 15
-    budget: float = 2
+    rounds: int = 61
+    budget: float = 10
     """Seconds after which three rounds are enough."""

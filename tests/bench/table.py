@@ -138,7 +138,7 @@ def _launch_rows(steps: int) -> list[Row]:
                 Contender(bound, with_cubind.update),
             ],
             [Target(C, 1.3, (bare_write,)), Target(C, 1.3, (c_write,))],
-            rounds=9,
+            rounds=31,
         ),
     ]
 

@@ -134,7 +134,7 @@ def test_a_raw_stream_handle_can_be_wrapped_and_ours_lent(gpu):
     with gpu.stream(theirs.ptr) as wrapped:
         assert wrapped.__cuda_stream__() == (0, theirs.ptr)
         assert gpu.array([1], "int", wrapped).read(stream=wrapped).tolist() == [1]
-    with gpu.stream() as ours, cupy.cuda.ExternalStream(ours.__cuda_stream__()[1]):
+    with gpu.stream() as ours, cupy.cuda.Stream.from_external(ours):
         assert cupy.arange(3).get().tolist() == [0, 1, 2]
 
 

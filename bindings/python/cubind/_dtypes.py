@@ -41,7 +41,7 @@ _NAMES = {code: name for name, code in (_SCALARS | _SMALL_FLOATS).items()}
 # its field names, which can be assigned to.
 _known: dict[int, tuple[Type, object, object]] = {}
 
-_speedups.set_up(Pointable, vars(Handle)["_handle"], _SCALARS)
+_speedups.set_up(Pointable, _SCALARS)
 
 
 class _Origin(Handle):

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from ._errors import ArgumentError, TypeMismatchError, error_for
 from ._native import OUT_OF_MEMORY
-from ._speedups import NOT_SIMPLE, release
+from ._speedups import NOT_SIMPLE, Owner
 
 _Info = TypeVar("_Info", bound=Structure)
 
@@ -68,22 +68,15 @@ def integer(value: Any, what: str, low: int = 0, high: int = 2**63 - 1) -> int:
     return number
 
 
-class Handle:
+class Handle(Owner):
     """Owns one handle of the library."""
 
-    __slots__ = ("__weakref__", "_handle", "_live")
-    # Module globals may be gone by the time the last finalizers run.
-    _release = staticmethod(release)
+    __slots__ = ("__weakref__",)
 
     def __init__(self, handle: int) -> None:
         # A released handle stays, for the library to refuse. Zero would pass as a null pointer.
         self._handle = handle
         self._live = True
-
-    def __del__(self) -> None:
-        if self._live:
-            self._live = False
-            self._release(self._handle)
 
     def __reduce__(self) -> Any:
         raise TypeMismatchError(
@@ -98,7 +91,7 @@ class Resource(Handle):
 
     def release(self) -> None:
         """Lets go of it now. Whatever else needs it keeps it alive. A second call does nothing."""
-        Handle.__del__(self)
+        self._release()
 
     def __enter__(self) -> Self:
         return self

@@ -44,6 +44,23 @@ def _not_simple(*arguments: object) -> int:
     return NOT_SIMPLE
 
 
+class _PlainOwner:
+    """The base of what owns a handle, which it releases when it is collected."""
+
+    __slots__ = ("_handle", "_live")
+    _handle: int
+    _live: bool
+    # Module globals may be gone by the time the last finalizers run.
+    _release_handle = lib.cubind_release
+
+    def _release(self) -> None:
+        if self._live:
+            self._live = False
+            self._release_handle(self._handle)
+
+    __del__ = _release
+
+
 class _PlainCall:
     """The base of what is called to launch. Its subclass does the work in `_general`."""
 
@@ -60,7 +77,6 @@ class _PlainCall:
 
 
 extension = _load()
-release: Callable[[int], int] = extension.release if extension else lib.cubind_release
 write_symbol: Callable[[int, int, object], int] = extension.write_symbol if extension else _not_simple
 update_module: Callable[[int, int, object], int] = extension.update_module if extension else _not_simple
 append_rows: Callable[[int, tuple[object, ...]], int] = extension.append_rows if extension else _not_simple
@@ -69,14 +85,15 @@ allocate: Callable[[int, int, int, bool, object], int] = extension.allocate if e
 
 if TYPE_CHECKING:
     Call = _PlainCall
+    Owner = _PlainOwner
 else:
-    Call = extension.Call if extension else _PlainCall
+    Call, Owner = (extension.Call, extension.Owner) if extension else (_PlainCall, _PlainOwner)
 
 
-def set_up(pointable: type, handle_slot: object, numbers: dict[str, int]) -> None:
+def set_up(pointable: type, numbers: dict[str, int]) -> None:
     """Tells the extension how to recognise buffers, and the built-in type of each dtype name."""
     if extension:
         addresses = [ctypes.cast(getattr(lib, f"cubind_{name}"), ctypes.c_void_p) for name in _FUNCTIONS]
         dtypes = [np.dtype(code) for code in "fdil?ILqQbBhHe"]
         known = tuple((dtype, dtype.type, numbers[dtype.name]) for dtype in dtypes)
-        extension.set_up(b"".join(map(bytes, addresses)), np.ndarray, pointable, handle_slot, known)
+        extension.set_up(b"".join(map(bytes, addresses)), np.ndarray, pointable, known)

@@ -3,11 +3,13 @@
 
 #include <Python.h>
 #include <cubind.h>
+#include <structmember.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 namespace speedups {
 
@@ -21,8 +23,7 @@ struct Known {
 
   PyTypeObject* array_class = nullptr;
   PyTypeObject* pointable_class = nullptr;
-  PyObject* handle_slot = nullptr;
-  descrgetfunc get_slot = nullptr;
+  PyTypeObject* last_pointable = nullptr;  ///< A subclass of that, which saves walking its bases again.
   std::array<Number, 32> numbers{};
   std::size_t number_count = 0;
 };
@@ -40,14 +41,18 @@ struct ArrayObject {
   PyObject* dtype;
 };
 
-inline bool read_handle(PyObject* object, std::uint64_t& handle) {
-  PyObject* number = known.get_slot(known.handle_slot, object, nullptr);
-  if (number == nullptr) {
-    PyErr_Clear();
-    return false;
-  }
-  handle = PyLong_AsUnsignedLongLong(number);
-  Py_DECREF(number);
+/// The base of every object that owns a handle.
+struct Owner {
+  PyObject head;
+  cubind_handle handle;
+  char live;
+};
+
+inline bool is_pointable(PyTypeObject* kind) {
+  if (kind == known.last_pointable) return true;
+  if (PyType_IsSubtype(kind, known.pointable_class) == 0) return false;
+  Py_INCREF(reinterpret_cast<PyObject*>(kind));
+  Py_XDECREF(reinterpret_cast<PyObject*>(std::exchange(known.last_pointable, kind)));
   return true;
 }
 
@@ -77,8 +82,10 @@ inline bool describe(PyObject* object, cubind_value& value, std::uint64_t& word)
   }
   if (object == Py_None) return true;
   const auto* array = kind == known.array_class ? reinterpret_cast<const ArrayObject*>(object) : nullptr;
-  if (array == nullptr && PyType_IsSubtype(kind, known.pointable_class) != 0)
-    return read_handle(object, word);
+  if (array == nullptr && is_pointable(kind)) {
+    word = reinterpret_cast<const Owner*>(object)->handle;
+    return true;
+  }
   for (std::size_t i = 0; i < known.number_count; ++i) {
     const Known::Number& number = known.numbers[i];
     if (array != nullptr && array->dtype == number.dtype) {

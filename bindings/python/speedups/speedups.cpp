@@ -88,9 +88,28 @@ PyObject* run_call(PyObject* self, PyObject* arguments, PyObject* named) {
   return result;
 }
 
-PyObject* release(PyObject* /*module*/, PyObject* handle) {
-  const std::uint64_t number = PyLong_AsUnsignedLongLong(handle);
-  return PyErr_Occurred() != nullptr ? nullptr : PyLong_FromLong(without_gil(library.release, number));
+void release(PyObject* self) {
+  auto& owner = *reinterpret_cast<Owner*>(self);
+  if (std::exchange(owner.live, 0) != 0) without_gil(library.release, owner.handle);
+}
+
+PyObject* release_now(PyObject* self, PyObject* /*nothing*/) {
+  release(self);
+  Py_RETURN_NONE;
+}
+
+void destroy_owner(PyObject* self) {
+  PyTypeObject* kind = Py_TYPE(self);
+  release(self);
+  reinterpret_cast<freefunc>(PyType_GetSlot(kind, Py_tp_free))(self);
+  Py_DECREF(reinterpret_cast<PyObject*>(kind));
+}
+
+bool add_class(PyObject* module, const char* name, PyType_Spec& spec) {
+  PyObject* made = PyType_FromSpec(&spec);
+  const bool added = made != nullptr && PyModule_AddObjectRef(module, name, made) == 0;
+  Py_XDECREF(made);
+  return added;
 }
 
 /// (symbol, stream, value) gives a status.
@@ -136,20 +155,19 @@ PyObject* allocate(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t 
   return PyLong_FromUnsignedLongLong(buffer);
 }
 
-/// (the Library's bytes, ndarray, Pointable, its handle's slot, a tuple of (dtype, scalar class, type)).
+/// (the Library's bytes, ndarray, Pointable, a tuple of (dtype, scalar class, type)).
 PyObject* set_up(PyObject* /*module*/, PyObject* arguments) {
   const char* functions = nullptr;
   Py_ssize_t size = 0;
   PyObject* numbers = nullptr;
   Known told;
-  if (PyArg_ParseTuple(arguments, "y#O!O!OO!", &functions, &size, &PyType_Type, &told.array_class,
-                       &PyType_Type, &told.pointable_class, &told.handle_slot, &PyTuple_Type,
-                       &numbers) == 0) {
+  if (PyArg_ParseTuple(arguments, "y#O!O!O!", &functions, &size, &PyType_Type, &told.array_class,
+                       &PyType_Type, &told.pointable_class, &PyTuple_Type, &numbers) == 0) {
     return nullptr;
   }
-  told.get_slot = reinterpret_cast<descrgetfunc>(PyType_GetSlot(Py_TYPE(told.handle_slot), Py_tp_descr_get));
+
   told.number_count = static_cast<std::size_t>(PyTuple_Size(numbers));
-  if (size != sizeof library || told.get_slot == nullptr || told.number_count > told.numbers.size()) {
+  if (size != sizeof library || told.number_count > told.numbers.size()) {
     PyErr_SetString(PyExc_ImportError, "cubind's extension belongs to another version of the package");
     return nullptr;
   }
@@ -180,17 +198,25 @@ PyMODINIT_FUNC PyInit_cubind_speedups() {
       {{Py_tp_call, reinterpret_cast<void*>(run_call)}, {Py_tp_methods, call_methods.data()}}};
   static PyType_Spec call_spec{"cubind_speedups.Call", sizeof(Call), 0,
                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, call_slots.data()};
-  static std::array<PyMethodDef, 7> functions{
+  static std::array<PyMethodDef, 2> owner_methods{{{"_release", release_now, METH_NOARGS, nullptr}}};
+  static std::array<PyMemberDef, 3> owner_members{
+      {{"_handle", T_ULONGLONG, offsetof(Owner, handle), 0, nullptr},
+       {"_live", T_BOOL, offsetof(Owner, live), 0, nullptr}}};
+  static std::array<PyType_Slot, 4> owner_slots{{{Py_tp_dealloc, reinterpret_cast<void*>(destroy_owner)},
+                                                 {Py_tp_methods, owner_methods.data()},
+                                                 {Py_tp_members, owner_members.data()}}};
+  static PyType_Spec owner_spec{"cubind_speedups.Owner", sizeof(Owner), 0,
+                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, owner_slots.data()};
+  static std::array<PyMethodDef, 6> functions{
       {{"set_up", set_up, METH_VARARGS, nullptr},
-       {"release", release, METH_O, nullptr},
+
        {"write_symbol", method(write_symbol), METH_FASTCALL, nullptr},
        {"update_module", method(update_module), METH_FASTCALL, nullptr},
        {"append_rows", method(append_rows), METH_FASTCALL, nullptr},
        {"allocate", method(allocate), METH_FASTCALL, nullptr}}};
   static PyModuleDef definition{PyModuleDef_HEAD_INIT, "cubind_speedups", nullptr, -1, functions.data()};
   PyObject* module = PyModule_Create(&definition);
-  PyObject* call = module != nullptr ? PyType_FromSpec(&call_spec) : nullptr;
-  if (call == nullptr || PyModule_AddObjectRef(module, "Call", call) != 0) Py_CLEAR(module);
-  Py_XDECREF(call);
+  if (module != nullptr && (!add_class(module, "Call", call_spec) || !add_class(module, "Owner", owner_spec)))
+    Py_CLEAR(module);
   return module;
 }
