@@ -1,0 +1,58 @@
+"""The code in the manual runs, and so does the larger sample."""
+
+import importlib.util
+import os
+import re
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def code(page, language):
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+    assert blocks
+    return "\n".join(blocks)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/gpu-features.md", "docs/interop.md"])
+def test_the_python_examples_run(dev, python, page, tmp_path, monkeypatch):
+    if page in ("docs/gpu-features.md", "docs/interop.md") and dev.architecture < 90:
+        pytest.skip("needs an sm_90 GPU")
+    if page == "docs/interop.md" and not all(map(importlib.util.find_spec, ("cupy", "torch"))):
+        pytest.skip("needs CuPy and PyTorch")
+    monkeypatch.chdir(tmp_path)
+    result = python(code(page, "python"), CUBIND_DEVICE=dev.id)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_the_c_example_runs(dev, tmp_path):
+    (tmp_path / "main.c").write_text(code("docs/c-api.md", "c"))
+    library = Path(os.environ["CUBIND_LIBRARY"])
+    link = [library, f"-Wl,-rpath,{library.parent},--allow-shlib-undefined"]
+    compiler = [os.environ.get("CC", "cc"), "-std=c99", "-Wall", "-Werror", f"-I{ROOT}/capi/include"]
+    subprocess.run([*compiler, "main.c", *link], cwd=tmp_path, check=True)
+    output = subprocess.check_output(
+        tmp_path / "a.out", env=os.environ | {"CUBIND_DEVICE": dev.id}, text=True
+    )
+    assert output == "12 12 12 12\n"
+
+
+def test_the_particle_simulation_agrees_with_numpy_and_draws(dev, python, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = python(
+        f"import runpy; runpy.run_path({str(ROOT / 'samples/particles/particles.py')!r})",
+        CUBIND_DEVICE=dev.id,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert len(ElementTree.parse(tmp_path / "particles.svg").findall("{*}circle")) == 6000
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
