@@ -41,6 +41,16 @@ PROJECT
 
 # Self-contained, so that the oldest supported runtime is tested too: its reflection differs from the newest's.
 quietly dotnet build --output "$output/managed" --use-current-runtime --self-contained -p:Framework=net8.0
+for library in "$packages"/cubind/*/runtimes/linux-x64/native/*; do
+  name=$(basename "${library%%.so*}")
+  case $name in
+    libcubind) licence=LICENSE ;;
+    libz) licence=licenses/zlib.txt ;;
+    libzstd) licence=licenses/zstd.txt ;;
+    *) licence=licenses/$name.txt ;;
+  esac
+  [[ -s ${library%/runtimes/*}/$licence ]] || die "the package has $name but not its licence, $licence"
+done
 quietly dotnet publish --output "$output/native" --use-current-runtime -p:Framework=net10.0 \
   -p:PublishAot=true -p:CppCompilerAndLinker="$CC" -p:ObjCopyName="${CC%gcc}objcopy" -p:TrimmerSingleWarn=false
 rm "$output"/native/*.dbg
