@@ -1,5 +1,6 @@
 """What the Python module adds to the C API."""
 
+import ctypes
 import threading
 import weakref
 from collections.abc import Iterator
@@ -57,6 +58,38 @@ def test_added_headers_are_found(device: int) -> None:
     c.cubind_buffer_read(out, c.cubind_value(c.CUBIND_I32, result), 0)
     c.cubind_release(out)
     assert np.frombuffer(result, np.int32).tolist() == [42]
+
+
+def test_saved_program_is_bytes() -> None:
+    saved = c.cubind_program_bytes(c.cubind_program_compile(c.cubind_source(text=""), ["sm_80"]))
+    assert c.cubind_program_get_info(c.cubind_program_load(saved)).targets == ["sm_80"]
+
+
+def test_foreign_array_is_wrapped_lent_and_given_back(device: int) -> None:
+    theirs, owners = np.arange(4, dtype=np.int32), []
+    release = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(owners.append)
+    array = c.cubind_foreign_array(address=theirs.ctypes.data, type=c.CUBIND_I32, shape=[2], strides=[8])
+    array.release, array.owner = ctypes.cast(release, ctypes.c_void_p).value, 7
+    wrapped = c.cubind_buffer_wrap(device, array)
+    tensor = c.cubind_buffer_to_dlpack(wrapped, c.CUBIND_DLPACK_VERSIONED, 0)
+    imported = c.cubind_buffer_from_dlpack(device, tensor, c.CUBIND_DLPACK_VERSIONED, 0)
+    c.cubind_buffer_fill(imported, c.cubind_value(c.CUBIND_I32, np.array(9, np.int32)), 0)
+    for buffer in (imported, wrapped):
+        c.cubind_release(buffer)
+        c.cubind_device_synchronize(device)
+    assert (theirs.tolist(), owners) == ([9, 1, 9, 3], [7])
+
+
+def test_foreign_array_needs_a_stride_for_each_axis(device: int) -> None:
+    with pytest.raises(c.Error, match="as many strides"):
+        c.cubind_buffer_wrap(device, c.cubind_foreign_array(type=c.CUBIND_U8, shape=[1, 1], strides=[1]))
+
+
+def test_texture_options_reach_the_library(device: int) -> None:
+    data = c.cubind_buffer_zeros(device, c.CUBIND_F32, [1], 0)
+    with pytest.raises(c.Error, match="normalized coordinates"):
+        c.cubind_texture_create(data, c.cubind_texture_options(edge=c.CUBIND_EDGE_WRAP))
+    c.cubind_release(data)
 
 
 def test_strided_data_round_trips_through_a_snapshot(device: int) -> None:

@@ -15,7 +15,7 @@ public sealed record CudaSource
 
     private CudaSource(string? text, string? path) => (this.text, this.path) = (text, path);
 
-    /// <summary>Options for NVRTC, such as <c>--use_fast_math</c>.</summary>
+    /// <summary>Options for the compiler, such as <c>--use_fast_math</c>.</summary>
     public IReadOnlyList<string> Options { get; init; } = [];
 
     /// <summary>Macros, each as <c>NAME</c> or <c>NAME=value</c>.</summary>
@@ -33,6 +33,12 @@ public sealed record CudaSource
     /// <summary>Types to describe even if no kernel or global uses them.</summary>
     public IReadOnlyList<string> Types { get; init; } = [];
 
+    /// <summary>What compiles it for a GPU.</summary>
+    public CudaCompiler Compiler { get; init; }
+
+    /// <summary>More texts or files, which are compiled with this one's settings and linked with it.</summary>
+    public IReadOnlyList<CudaSource> LinkedWith { get; init; } = [];
+
     /// <summary>Takes the string as source text.</summary>
     public static implicit operator CudaSource(string text) => new(text);
 
@@ -44,9 +50,11 @@ public sealed record CudaSource
         Native.Header[] headers = Headers
             .Select(header => new Native.Header { Name = scratch.Text(header.Key), Text = scratch.Text(header.Value) })
             .ToArray();
+        Native.Unit[] units = LinkedWith.Select(unit => DescribeUnit(unit, scratch)).ToArray();
         var source = new Native.Source
         {
             Size = (uint)sizeof(Native.Source),
+            Compiler = Compiler,
             Text = scratch.Text(text),
             Path = scratch.Text(path),
             Options = scratch.Texts(Options),
@@ -61,7 +69,19 @@ public sealed record CudaSource
             NameCount = (ulong)Names.Count,
             Types = scratch.Texts(Types),
             TypeCount = (ulong)Types.Count,
+            Units = scratch.Copy<Native.Unit>(units),
+            UnitCount = (ulong)units.Length,
         };
         return scratch.Copy([source]);
+    }
+
+    private static unsafe Native.Unit DescribeUnit(CudaSource unit, Scratch scratch)
+    {
+        ArgumentNullException.ThrowIfNull(unit);
+        return unit == new CudaSource(unit.text, unit.path)
+            ? new Native.Unit { Text = scratch.Text(unit.text), Path = scratch.Text(unit.path) }
+            : throw new BadValueException(
+                "a source in LinkedWith cannot have settings of its own: give them to the first source",
+                Status.InvalidArgument);
     }
 }

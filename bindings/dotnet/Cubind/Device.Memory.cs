@@ -75,6 +75,22 @@ public sealed unsafe partial class Device
         return copy;
     }
 
+    /// <summary>A texture that holds a copy of an array.</summary>
+    /// <param name="data">Its axes are (width), (height, width) or (depth, height, width).</param>
+    /// <param name="options">How it is sampled.</param>
+    /// <param name="type">
+    /// The elements' type on the device, such as <c>uchar4</c>, which may take up the array's last axis. By default
+    /// it is the array's own, with <c>float2</c> and <c>float4</c> for Vector2 and Vector4.
+    /// </param>
+    public DeviceTexture CreateTexture(Array data, TextureOptions options = default, DeviceType? type = null)
+    {
+        ArgumentNullException.ThrowIfNull(data);
+        using Packer packer = Packer.Rent();
+        Handle uploaded = Upload(packer.Describe(in data), data.GetType().GetElementType()!, type, null);
+        using var texels = new DeviceBuffer(uploaded);
+        return texels.ToTexture(options);
+    }
+
     /// <summary>A <c>T**</c> made from rows of any length, which are taken one at a time.</summary>
     /// <param name="rows">The rows. More can be appended later.</param>
     /// <param name="type">The elements' type on the device. By default it is laid out just as T is.</param>
@@ -126,6 +142,13 @@ public sealed unsafe partial class Device
         return new PinnedBuffer<T>(pinned, (T*)data, length);
     }
 
+    private static DeviceBuffer<T> Weighed<T>(Handle buffer, long atLeast = 0)
+    {
+        var result = new DeviceBuffer<T>(buffer);
+        buffer.AddWeight(Math.Max(result.Size, atLeast));
+        return result;
+    }
+
     private DeviceBuffer<T> Allocate<T>(ReadOnlySpan<long> shape, DeviceType? type, DeviceStream? stream, bool zeroed)
     {
         ulong element = DeviceType.OrLayoutOf<T>(type);
@@ -141,9 +164,7 @@ public sealed unsafe partial class Device
         }
 
         GC.KeepAlive(type);
-        var result = new DeviceBuffer<T>(buffer);
-        buffer.AddWeight(result.Size);
-        return result;
+        return Weighed<T>(buffer);
     }
 
     private DeviceBuffer<T> UploadArray<T>(Array data, DeviceType? type, DeviceStream? stream)
@@ -155,7 +176,13 @@ public sealed unsafe partial class Device
 
     private DeviceBuffer<T> Upload<T>(Packer packer, in Value value, DeviceType? type, DeviceStream? stream)
     {
-        ulong element = DeviceType.OrLayoutOf<T>(type);
+        Handle buffer = Upload(value, typeof(T), type, stream);
+        return Weighed<T>(buffer, packer.ArrayBytes);
+    }
+
+    private Handle Upload(in Value value, Type host, DeviceType? type, DeviceStream? stream)
+    {
+        ulong element = DeviceType.OrLayoutOf(host, type);
         Handle buffer;
         var attempt = default(Allocation);
         while (attempt.MustRetry(cubind_buffer_upload(Handle, value, element, stream.OrDefault(), out buffer)))
@@ -163,9 +190,7 @@ public sealed unsafe partial class Device
         }
 
         GC.KeepAlive(type);
-        var result = new DeviceBuffer<T>(buffer);
-        buffer.AddWeight(Math.Max(result.Size, packer.ArrayBytes));
-        return result;
+        return buffer;
     }
 
     private TMemory FindOrStore<TMemory>(string name, Func<TMemory> create, Func<Handle, TMemory> wrap)

@@ -75,9 +75,9 @@ public sealed unsafe partial class Device : Resource
         return new DeviceModule(module);
     }
 
-    /// <summary>Loads a cubin, PTX or fatbin file.</summary>
+    /// <summary>Loads a saved program, or a cubin, PTX or fatbin file.</summary>
     /// <param name="path">The file.</param>
-    /// <param name="source">Supplies its types. It is trusted: only names and sizes can be compared.</param>
+    /// <param name="source">An image's types. It is trusted: only names and sizes can be compared.</param>
     public DeviceModule Load(string path, CudaSource? source = null)
     {
         using var scratch = new Scratch();
@@ -86,9 +86,9 @@ public sealed unsafe partial class Device : Resource
         return new DeviceModule(module);
     }
 
-    /// <summary>Loads a cubin, PTX or fatbin from memory.</summary>
+    /// <summary>Loads a saved program, or a cubin, PTX or fatbin, from memory.</summary>
     /// <param name="image">Its bytes.</param>
-    /// <param name="source">Supplies its types. It is trusted: only names and sizes can be compared.</param>
+    /// <param name="source">An image's types. It is trusted: only names and sizes can be compared.</param>
     public DeviceModule Load(ReadOnlySpan<byte> image, CudaSource? source = null)
     {
         using var scratch = new Scratch();

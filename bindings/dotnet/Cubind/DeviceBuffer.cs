@@ -29,6 +29,7 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
         Address = info.Address;
         IsContiguous = info.Contiguous != 0;
         IsOwned = info.Owned != 0;
+        IsReadOnly = info.ReadOnly != 0;
     }
 
     /// <summary>The length of each axis. It is empty for a single value.</summary>
@@ -40,7 +41,7 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
     /// <summary>The elements' size in bytes.</summary>
     public long Size { get; }
 
-    /// <summary>The device address of the first element.</summary>
+    /// <summary>The device address of the first element. For another library, call <see cref="Lend"/>.</summary>
     public ulong Address { get; }
 
     /// <summary>Whether the elements are in row-major order with no gaps.</summary>
@@ -51,6 +52,9 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
     /// elements, and can only be given to a pointer.
     /// </summary>
     public bool IsOwned { get; }
+
+    /// <summary>Whether it is another library's memory that must not be written.</summary>
+    public bool IsReadOnly { get; }
 
     /// <summary>The elements' type on the device.</summary>
     public DeviceType ElementType
@@ -103,6 +107,32 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
         cubind_buffer_view(Handle, DeviceType.OrLayoutOf<TOther>(type), out Handle view).Check();
         GC.KeepAlive(type);
         return new DeviceBuffer<TOther>(view);
+    }
+
+    /// <summary>A texture with a copy of the elements, unless <see cref="TextureOptions.Fetch"/> is set.</summary>
+    /// <param name="options">How it is sampled.</param>
+    /// <remarks>The shape is (width), (height, width) or (depth, height, width).</remarks>
+    public DeviceTexture ToTexture(TextureOptions options = default) => DeviceTexture.Create(this, options);
+
+    /// <summary>
+    /// The address, for another library to use while you hold the buffer. Freeing it then waits for the device.
+    /// </summary>
+    /// <param name="stream">That library's CUstream, which is made to wait for cubind's work so far.</param>
+    public ulong Lend(nint stream = 0)
+    {
+        cubind_buffer_lend(Handle, (ulong)stream).Check();
+        return Address;
+    }
+
+    /// <summary>A DLPack tensor over the same memory, which it keeps alive until its deleter is called.</summary>
+    /// <param name="versioned">False for the older <c>DLManagedTensor</c>.</param>
+    /// <param name="stream">The consumer's CUstream, as for <see cref="Lend"/>.</param>
+    /// <returns>The address of a <c>DLManagedTensorVersioned</c>.</returns>
+    public nint ToDLPack(bool versioned = true, nint stream = 0)
+    {
+        DLPackFlags flags = versioned ? DLPackFlags.Versioned : 0;
+        cubind_buffer_to_dlpack(Handle, flags, (ulong)stream, out void* tensor).Check();
+        return (nint)tensor;
     }
 
     /// <summary>The element type and the shape, such as <c>float[2, 3]</c>.</summary>

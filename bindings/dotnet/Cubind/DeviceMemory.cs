@@ -2,7 +2,7 @@ using Cubind.Interop;
 
 namespace Cubind;
 
-/// <summary>What a device pointer can point to: a buffer, a view of one, or a jagged array.</summary>
+/// <summary>What device code can refer to: a buffer, a view of one, a jagged array or a texture.</summary>
 public abstract class DeviceMemory : Resource
 {
     private protected DeviceMemory(Handle handle)

@@ -6,8 +6,8 @@ using static Cubind.Interop.Native;
 namespace Cubind;
 
 /// <summary>
-/// A program loaded on a device, with its own globals. Its kernels and symbols outlive its disposal, and keep it
-/// loaded until they are collected.
+/// A program loaded on a device, with its own globals. Disposing it frees them, and the buffers that they point to,
+/// unless one of its kernels or symbols can still be reached. Those go on working, until <see cref="Unload"/>.
 /// </summary>
 public sealed unsafe class DeviceModule : Resource
 {
@@ -16,6 +16,8 @@ public sealed unsafe class DeviceModule : Resource
 
     private readonly ConcurrentDictionary<string, Kernel> kernels = new();
     private readonly ConcurrentDictionary<string, Symbol> symbols = new();
+    private readonly Dependents dependents = new();
+    private int mayOwnBuffers;
 
     internal DeviceModule(Handle handle)
         : base(handle)
@@ -50,10 +52,11 @@ public sealed unsafe class DeviceModule : Resource
         name,
         static (name, module) =>
         {
-            cubind_module_kernel(module, name, out Handle kernel).Check();
+            cubind_module_kernel(module.Handle, name, out Handle kernel).Check();
+            module.Dependents.Add(kernel);
             return new Kernel(kernel);
         },
-        Handle);
+        (Handle, Dependents: dependents));
 
     /// <summary>Finds a global or a part of one: <c>count</c>, <c>grid[1][2].w</c>, <c>coeffs[0:3]</c>.</summary>
     /// <exception cref="NameNotFoundException">There is no such global or field.</exception>
@@ -65,13 +68,20 @@ public sealed unsafe class DeviceModule : Resource
             return known;
         }
 
-        cubind_module_symbol(module, path, out Handle symbol).Check();
+        cubind_module_symbol(module, path, out Handle handle).Check();
+        dependents.Add(handle);
+        var symbol = new Symbol(handle);
+        if (symbol.Type?.HasPointers ?? true)
+        {
+            mayOwnBuffers = 1;
+        }
+
         if (symbols.Count >= MostCachedSymbols)
         {
             symbols.Clear();
         }
 
-        return symbols[path] = new Symbol(symbol);
+        return symbols[path] = symbol;
     }
 
     /// <summary>Finds a type by its C++ name: <c>Results</c>, <c>float4</c>, <c>const int*</c>.</summary>
@@ -84,12 +94,33 @@ public sealed unsafe class DeviceModule : Resource
     {
         ArgumentNullException.ThrowIfNull(values);
         using Packer packer = values.Pack();
+        mayOwnBuffers = 1;
         cubind_module_update(Handle, packer.Arguments, packer.Count, stream.OrDefault()).Check();
+    }
+
+    /// <summary>
+    /// Disposes the module together with its kernels and symbols, so that only a bound launch or a graph can keep
+    /// it loaded. It never throws, and may be called again.
+    /// </summary>
+    public void Unload()
+    {
+        mayOwnBuffers = 0;
+        Dispose();
+        dependents.ReleaseAll();
     }
 
     private protected override void OnDisposed()
     {
         kernels.Clear();
         symbols.Clear();
+
+        // Only the collector can tell a kernel that the caller kept from one that it used in passing. They are
+        // no older than the module, so a short-lived one costs no full collection.
+        if (Interlocked.Exchange(ref mayOwnBuffers, 0) != 0)
+        {
+            GC.Collect(GC.GetGeneration(this));
+        }
+
+        dependents.ReleaseCollected();
     }
 }

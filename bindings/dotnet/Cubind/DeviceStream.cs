@@ -10,7 +10,7 @@ public sealed class DeviceStream : Resource
     private readonly Handle device;
 
     internal DeviceStream(Handle handle, Handle device)
-        : base(handle) => this.device = device;
+        : base(handle) => (this.device, Hold) = (device, handle.Hold);
 
     /// <summary>Whether all its work is done.</summary>
     public bool IsDone
@@ -21,6 +21,18 @@ public sealed class DeviceStream : Resource
             return done != 0;
         }
     }
+
+    /// <summary>Its CUstream, for another library. It is valid as long as this object. Only a GPU has one.</summary>
+    public nint NativeHandle
+    {
+        get
+        {
+            cubind_stream_native(Handle, out ulong native).Check();
+            return (nint)native;
+        }
+    }
+
+    internal Hold? Hold { get; }
 
     /// <summary>Makes the stream's later work wait for the point that an event last recorded.</summary>
     public void Wait(DeviceEvent marker)

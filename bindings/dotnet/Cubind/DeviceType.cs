@@ -94,6 +94,8 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
         }
     }
 
+    internal bool HasPointers => info.HasPointers != 0;
+
     /// <summary>A type that needs no module: <c>float4</c>, <c>__nv_bfloat16</c>, <c>int*</c>.</summary>
     public static DeviceType Builtin(string name) => Find(Handle.None, name);
 
@@ -115,12 +117,17 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
         return new DeviceType(type);
     }
 
+    /// <summary>Whether it is the layout that memory for T gets by default.</summary>
+    internal bool IsLayoutOf<T>() => Describe(OrLayoutOf<T>(null)).Id == info.Id;
+
     internal static DeviceType? OrNull(Handle type) => type.IsInvalid ? null : new DeviceType(type);
 
     /// <summary>The element type for new memory. The caller keeps <paramref name="type"/> alive.</summary>
-    internal static ulong OrLayoutOf<T>(DeviceType? type) =>
-        type?.handle.Value ?? (HostTypes.Of<T>() as PlainType)?.Type ?? throw new TypeMismatchException(
-            $"{typeof(T)} has no layout that a device could share: pass its device type too, from module.Type(name)");
+    internal static ulong OrLayoutOf<T>(DeviceType? type) => OrLayoutOf(typeof(T), type);
+
+    internal static ulong OrLayoutOf(Type host, DeviceType? type) =>
+        type?.handle.Value ?? (HostTypes.Of(host) as PlainType)?.Type ?? throw new TypeMismatchException(
+            $"{host} has no layout that a device could share: pass its device type too, from module.Type(name)");
 
     internal long[] ShapeIn(HostType host, ReadOnlySpan<long> shape)
     {

@@ -17,6 +17,9 @@ public sealed unsafe partial class Kernel
         MaxThreadsPerBlock = (int)info.MaxThreads;
         MaxSharedBytes = (int)info.MaxSharedBytes;
         UsesDynamicShared = info.UsesDynamicShared != 0;
+        Registers = (int)info.Registers;
+        StaticSharedBytes = (int)info.StaticSharedBytes;
+        LocalBytes = (int)info.LocalBytes;
 
         var parameters = new KernelParameter[info.ParameterCount];
         for (uint i = 0; i < parameters.Length; i++)
@@ -43,6 +46,26 @@ public sealed unsafe partial class Kernel
 
     /// <summary>Whether it uses <c>extern __shared__</c>, and needs <see cref="LaunchConfig.SharedBytes"/>.</summary>
     public bool UsesDynamicShared { get; }
+
+    /// <summary>The registers that a thread uses; 0 on the host device.</summary>
+    public int Registers { get; }
+
+    /// <summary>The bytes of a block's <c>__shared__</c> variables; 0 on the host device.</summary>
+    public int StaticSharedBytes { get; }
+
+    /// <summary>The bytes of a thread's local memory; 0 on the host device.</summary>
+    public int LocalBytes { get; }
+
+    /// <summary>How many such blocks one multiprocessor runs at once; 0 if they cannot be launched.</summary>
+    /// <param name="threads">The threads in a block.</param>
+    /// <param name="sharedBytes">The block's dynamic shared memory.</param>
+    public int Occupancy(int threads, int sharedBytes = 0)
+    {
+        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(threads);
+        ArgumentOutOfRangeException.ThrowIfNegative(sharedBytes);
+        Native.cubind_kernel_occupancy(handle, (uint)threads, (uint)sharedBytes, out uint blocks).Check();
+        return (int)blocks;
+    }
 
     /// <summary>
     /// Checks and converts the arguments, and queues a launch of <paramref name="grid"/> blocks of
@@ -92,6 +115,7 @@ public sealed unsafe partial class Kernel
     {
         using Packer packer = (arguments is [ArgumentList list] ? list : ToList(arguments)).Pack();
         Native.cubind_kernel_bind(handle, config.Describe(), packer.Arguments, packer.Count, out Handle launch).Check();
+        launch.Hold = config.Stream?.Hold?.Share();
         GC.KeepAlive(config.Stream);
         return new BoundLaunch(launch);
     }

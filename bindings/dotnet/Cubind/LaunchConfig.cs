@@ -23,6 +23,12 @@ public readonly record struct LaunchConfig
     /// <summary>The stream that the launch is queued on, or null for the default stream.</summary>
     public DeviceStream? Stream { get; init; }
 
+    /// <summary>Whether all blocks run at once, so that the kernel may synchronise its grid.</summary>
+    public bool Cooperative { get; init; }
+
+    /// <summary>The blocks in a cluster, from sm_90. Null is none, or the size that the source fixes.</summary>
+    public Dim3? Cluster { get; init; }
+
     /// <summary>Enough blocks to cover <paramref name="threads"/>. No threads is no launch.</summary>
     /// <param name="threads">The threads wanted along each axis. The kernel must ignore those beyond.</param>
     /// <param name="block">The size of a block, which by default is chosen for the kernel.</param>
@@ -42,7 +48,8 @@ public readonly record struct LaunchConfig
             Size = (uint)sizeof(Native.LaunchConfig),
             Flags = Native.LaunchFlags.AllAxes
                 | (countsThreads ? Native.LaunchFlags.Over : 0)
-                | (SharedBytes.HasValue ? Native.LaunchFlags.Shared : 0),
+                | (SharedBytes.HasValue ? Native.LaunchFlags.Shared : 0)
+                | (Cooperative ? Native.LaunchFlags.Cooperative : 0),
             SharedBytes = (uint)SharedBytes.GetValueOrDefault(),
             Stream = Stream?.Handle.Value ?? 0,
         };
@@ -52,8 +59,19 @@ public readonly record struct LaunchConfig
         config.Block[0] = (uint)block.X;
         config.Block[1] = (uint)block.Y;
         config.Block[2] = (uint)block.Z;
+        if (Cluster is { } cluster)
+        {
+            config.Cluster[0] = ClusterLength(cluster.X);
+            config.Cluster[1] = ClusterLength(cluster.Y);
+            config.Cluster[2] = ClusterLength(cluster.Z);
+        }
+
         return config;
     }
+
+    private static uint ClusterLength(long blocks) => blocks is > 0 and <= uint.MaxValue
+        ? (uint)blocks
+        : throw new BadValueException($"a cluster cannot be {blocks} blocks long", Status.InvalidArgument);
 
     private void RefuseSizes() => throw new BadValueException(
         $"a launch cannot have grid {grid}, block {block} and {SharedBytes ?? 0} shared bytes", Status.InvalidArgument);

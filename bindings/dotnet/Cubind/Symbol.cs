@@ -78,8 +78,8 @@ public sealed unsafe class Symbol : IReadable
     public void Write<T>(Span<T> values, DeviceStream? stream = null) => Write((ReadOnlySpan<T>)values, stream);
 
     /// <summary>
-    /// Points a pointer at device memory, which the module then keeps alive for as long as one of its globals
-    /// points into it. Null unbinds.
+    /// Sets a pointer to device memory, or a <c>cudaTextureObject_t</c> to a texture. The module keeps that alive
+    /// for as long as one of its globals refers to it. Null unbinds.
     /// </summary>
     /// <exception cref="TypeMismatchException">The element types differ.</exception>
     public void Bind(DeviceMemory? memory) => cubind_symbol_bind(handle, memory.OrDefault()).Check();

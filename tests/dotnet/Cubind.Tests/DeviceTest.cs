@@ -5,9 +5,9 @@ namespace Cubind.Tests;
 /// <summary>Gives each test a fresh module of kernels.cu. A suite has a Host and a Cuda subclass.</summary>
 public abstract class DeviceTest : IDisposable
 {
-    private static readonly ConcurrentDictionary<string, CompiledProgram> Programs = new();
-    private static readonly CudaSource Source =
-        CudaSource.FromFile(Path.Combine(AppContext.BaseDirectory, "kernels.cu"));
+    protected const int Calls = 200;
+
+    private static readonly ConcurrentDictionary<(string File, string Target), CompiledProgram> Programs = new();
 
     protected DeviceTest(string kind)
     {
@@ -21,9 +21,11 @@ public abstract class DeviceTest : IDisposable
 
     protected bool OnGpu => Device.Architecture != 0;
 
-    public static DeviceModule Load(Device device) => device.Load(Programs.GetOrAdd(
-        device.Architecture == 0 ? "host" : $"sm_{device.Architecture}",
-        target => CompiledProgram.Compile(Source, target)));
+    protected string Target => TargetOf(Device);
+
+    public static DeviceModule Load(Device device, string file = "kernels.cu") => device.Load(Programs.GetOrAdd(
+        (file, TargetOf(device)),
+        key => CompiledProgram.Compile(CudaSource.FromFile(Path.Combine(AppContext.BaseDirectory, file)), key.Target)));
 
     public void Dispose()
     {
@@ -45,10 +47,30 @@ public abstract class DeviceTest : IDisposable
         Assert.All(words, word => Assert.Contains(word, message));
     }
 
+    /// <summary>Makes the call once, and then <see cref="Calls"/> times more.</summary>
+    protected static void AllocatesNothing(Action call)
+    {
+        call();
+        long before = GC.GetAllocatedBytesForCurrentThread();
+        for (int i = 0; i < Calls; i++)
+        {
+            call();
+        }
+
+        Assert.Equal(0, GC.GetAllocatedBytesForCurrentThread() - before);
+    }
+
+    protected DeviceModule LoadGpuKernels()
+    {
+        Assert.SkipUnless(OnGpu, "The host device has no textures, cooperative launches or clusters");
+        return Load(Device, "gpu_kernels.cu");
+    }
+
     /// <summary>The memory in use, once what earlier tests forgot is gone.</summary>
     protected long SettledBytesInUse()
     {
         Collect();
+        Device.Synchronize();
         return Device.GetStatistics().BytesInUse;
     }
 
@@ -59,6 +81,8 @@ public abstract class DeviceTest : IDisposable
         Module.Kernel(kernel).Launch(1, 1, output, argument);
         return output.ToArray();
     }
+
+    private static string TargetOf(Device device) => device.Architecture == 0 ? "host" : $"sm_{device.Architecture}";
 
     private static Device Open(string kind)
     {

@@ -3,8 +3,6 @@ namespace Cubind.Tests;
 /// <summary>The calls of an inner loop allocate no managed memory.</summary>
 public abstract class GarbageTests(string device) : DeviceTest(device)
 {
-    private const int Calls = 200;
-
     public sealed class Host() : GarbageTests("host");
 
     public sealed class Cuda() : GarbageTests("cuda");
@@ -72,17 +70,5 @@ public abstract class GarbageTests(string device) : DeviceTest(device)
         AllocatesNothing(() => table.Write(values.AsSpan()));
         AllocatesNothing(() => slice.Write(new Slice(4, values)));
         Assert.Equal(values, slice.Read<Slice>().Data);
-    }
-
-    private static void AllocatesNothing(Action call)
-    {
-        call();
-        long before = GC.GetAllocatedBytesForCurrentThread();
-        for (int i = 0; i < Calls; i++)
-        {
-            call();
-        }
-
-        Assert.Equal(0, GC.GetAllocatedBytesForCurrentThread() - before);
     }
 }

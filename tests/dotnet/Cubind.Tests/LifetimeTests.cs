@@ -55,6 +55,36 @@ public abstract class LifetimeTests(string device) : DeviceTest(device)
     }
 
     [Fact]
+    public void DisposedModuleFreesItsBuffersAtOnce()
+    {
+        long before = SettledBytesInUse();
+        DeviceModule module = Load(Device);
+        UseInPassing(module);
+        Assert.True(Device.GetStatistics().BytesInUse > before);
+
+        module.Dispose();
+        Assert.Equal(before, Device.GetStatistics().BytesInUse);
+    }
+
+    [Fact]
+    public void UnloadEndsKernelsAndSymbolsThatOutliveDisposal()
+    {
+        long before = SettledBytesInUse();
+        DeviceModule module = Load(Device);
+        UseInPassing(module);
+        (Kernel kernel, Symbol pointer) = (module.Kernel("count_up"), module.Symbol("pointer"));
+        module.Dispose();
+        kernel.Launch(1, 1);
+        Assert.Equal([1, 2], pointer.Read<float[]>());
+
+        module.Unload();
+        module.Unload();
+        Assert.Equal(before, Device.GetStatistics().BytesInUse);
+        Assert.Throws<ObjectDisposedException>(() => kernel.Launch(1, 1));
+        Assert.Throws<ObjectDisposedException>(() => pointer.Bind(null));
+    }
+
+    [Fact]
     public void BufferInUseOnAnotherStreamIsNotReused()
     {
         using var output = Device.Zeros<float>(1);
@@ -86,6 +116,13 @@ public abstract class LifetimeTests(string device) : DeviceTest(device)
         (int status, string output, _) = Scenarios.InChild("fault", Device);
         Assert.Equal(0, status);
         Assert.Matches("caught: .*must_be_positive", output);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static void UseInPassing(DeviceModule module)
+    {
+        module.Symbol("pointer").Write([1f, 2f]);
+        module.Kernel("count_up").Launch(1, 1);
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

@@ -120,6 +120,15 @@ public abstract class ModuleTests(string device) : DeviceTest(device)
     }
 
     [Fact]
+    public void ManagedGlobalIsWrittenAndRead()
+    {
+        using DeviceModule module = Device.Compile("__managed__ int count; __global__ void twice() { count *= 2; }");
+        module.Symbol("count").Write(21);
+        module.Kernel("twice").Launch(1, 1);
+        Assert.Equal(42, module.Symbol("count").Read<int>());
+    }
+
+    [Fact]
     public void ConstGlobalCannotBeWritten()
     {
         Symbol symbol = Module.Symbol("fixed_constant");

@@ -87,8 +87,24 @@ public abstract class SlipTests(string device) : DeviceTest(device)
         Refused<TypeMismatchException>(() => Module.Symbol("small").Write('a'), "sbyte");
 
     [Fact]
-    public void HostArrayThatKernelMayWriteIsRefused() =>
-        Refused<TypeMismatchException>(() => Store.Launch(1, 1, new float[1], 1f), "'out'", "inout");
+    public void HostArrayThatKernelMayWriteIsRefused() => Refused<TypeMismatchException>(
+        () => Store.Launch(1, 1, new float[1], 1f), "'out'", "device.Upload(x)", "new InOut(x)");
+
+    [Fact]
+    public void RemediesAreSpeltInCSharp()
+    {
+        using var numbers = Device.Zeros<int>(4);
+        using var floats = Device.Zeros<float>(4);
+        Refused<TypeMismatchException>(() => Store.Launch(1, 1, numbers, 1f), "Reinterpret<T>()");
+        Refused<BadValueException>(() => Store.Launch(1, 1, floats.Slice(0, 2, step: 2), 1f), "device.Copy()");
+        Refused<NameNotFoundException>(() => Module.Kernel("scale<float>"), "CudaSource.Names");
+        Refused<NameNotFoundException>(() => Module.Type("Unheard"), "CudaSource.Types");
+        Refused<CompileException>(
+            () => CompiledProgram.Compile("#include \"absent.h\" // a copy()", "sm_80"),
+            "CudaSource.IncludeDirectories",
+            "CudaSource.Headers",
+            "// a copy()");
+    }
 
     [StructLayout(LayoutKind.Sequential, Pack = 1)]
     private record struct Unpadded(sbyte C, double D);

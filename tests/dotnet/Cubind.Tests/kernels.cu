@@ -94,6 +94,7 @@ __device__ Twins twins;
 __device__ Node* head;
 __device__ Bits bits;
 __device__ Either either;
+__device__ cudaTextureObject_t image;
 
 namespace sim {
 __constant__ float dt;

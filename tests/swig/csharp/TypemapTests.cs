@@ -1,4 +1,5 @@
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 namespace Cubind.Swig.Tests;
 
@@ -44,6 +45,40 @@ public sealed class TypemapTests : IDisposable
     }
 
     [Fact]
+    public void SavedProgramIsAByteArray()
+    {
+        byte[] saved = cubind_program_bytes(cubind_program_compile(new cubind_source { text = "" }, ["sm_80"]));
+        Assert.Equal(["sm_80"], cubind_program_get_info(cubind_program_load(saved)).targets);
+    }
+
+    [Fact]
+    public unsafe void ForeignArrayIsWrappedLentAndGivenBack()
+    {
+        int* theirs = stackalloc[] { 0, 1, 2, 3 };
+        int releases = 0;
+        ulong wrapped = cubind_buffer_wrap(device, new cubind_foreign_array
+        {
+            address = (ulong)theirs,
+            type = CUBIND_I32,
+            shape = [2],
+            strides = [8],
+            release = (nint)(delegate* unmanaged<int*, void>)&Count,
+            owner = (nint)(&releases),
+        });
+        nint tensor = cubind_buffer_to_dlpack(wrapped, CUBIND_DLPACK_VERSIONED, 0);
+        ulong imported = cubind_buffer_from_dlpack(device, tensor, CUBIND_DLPACK_VERSIONED, 0);
+        cubind_buffer_fill(imported, new cubind_value(CUBIND_I32, new[] { 9 }), 0);
+        foreach (ulong buffer in new[] { imported, wrapped })
+        {
+            cubind_release(buffer);
+            cubind_device_synchronize(device);
+        }
+
+        Assert.Equal([9, 1, 9, 3], new Span<int>(theirs, 4).ToArray());
+        Assert.Equal(1, releases);
+    }
+
+    [Fact]
     public void ArrayIsHeldAsLongAsAnyValueNeedsIt()
     {
         (cubind_value list, WeakReference array) = ListOfOneArray();
@@ -56,6 +91,9 @@ public sealed class TypemapTests : IDisposable
         GC.Collect();
         Assert.False(array.IsAlive);
     }
+
+    [UnmanagedCallersOnly]
+    private static unsafe void Count(int* releases) => ++*releases;
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static (cubind_value List, WeakReference Array) ListOfOneArray()

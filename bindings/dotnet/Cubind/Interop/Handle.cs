@@ -23,6 +23,9 @@ internal sealed class Handle : SafeHandle
     /// <summary>Safe to use after a release, which the library detects, but not a reason to stay alive.</summary>
     public ulong Value => (ulong)handle;
 
+    /// <summary>What the native object needs, to be released after it.</summary>
+    public Hold? Hold { get; set; }
+
     /// <summary>Counts device memory against this object, which looks tiny to the garbage collector.</summary>
     public void AddWeight(long bytes)
     {
@@ -40,6 +43,8 @@ internal sealed class Handle : SafeHandle
             GC.RemoveMemoryPressure(weight);
         }
 
-        return Native.cubind_release(Value) == Status.Ok;
+        Status status = Native.cubind_release(Value);
+        Hold?.Release();
+        return status == Status.Ok;
     }
 }

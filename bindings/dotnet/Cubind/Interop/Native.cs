@@ -42,7 +42,15 @@ internal static unsafe partial class Native
         return info;
     }
 
-    private static void Fail(Status status) => throw CubindException.For(status, Text(cubind_last_error()));
+    public static BufferInfo DescribeBuffer(Handle buffer)
+    {
+        var info = new BufferInfo { Size = (uint)sizeof(BufferInfo) };
+        cubind_buffer_get_info(buffer, ref info).Check();
+        return info;
+    }
+
+    private static void Fail(Status status) =>
+        throw CubindException.For(status, Remedies.InCSharp(Text(cubind_last_error())));
 
     // Zero leaves it to the runtime, which looks in the package's runtimes folder and beside the program.
     private static nint Resolve(string name, Assembly assembly, DllImportSearchPath? searchPath) =>

@@ -21,15 +21,18 @@ internal sealed unsafe class BufferType(Type declared) : HostType(Native.Builtin
     [UnconditionalSuppressMessage("Trimming", "IL2080", Justification = "The dependency keeps the constructor.")]
     private object Wrap(Handle handle)
     {
-        if (declared.IsAssignableFrom(typeof(DeviceBuffer)))
+        bool isTexture = Native.DescribeBuffer(handle).IsTexture != 0;
+        if (declared.IsAssignableFrom(isTexture ? typeof(DeviceTexture) : typeof(DeviceBuffer)))
         {
-            return new DeviceBuffer(handle);
+            return isTexture ? new DeviceTexture(handle) : new DeviceBuffer(handle);
         }
 
-        if (!declared.IsAssignableTo(typeof(DeviceBuffer)))
+        if (isTexture || !declared.IsAssignableTo(typeof(DeviceBuffer)))
         {
             handle.Dispose();
-            throw new TypeMismatchException("a pointer reads as a DeviceBuffer<T> or an array, not a JaggedArray<T>");
+            throw new TypeMismatchException(isTexture
+                ? "a cudaTextureObject_t reads only as a DeviceTexture"
+                : $"a pointer reads as a DeviceBuffer<T> or an array, not a {declared.Name.Replace("`1", "<T>")}");
         }
 
         constructor ??= declared.GetConstructor(BindingFlags.Instance | BindingFlags.NonPublic, [typeof(Handle)])!;
