@@ -9,15 +9,7 @@ solution=bindings/dotnet/Cubind.slnx
 artifacts=$CUBIND_BUILD_DIR/dotnet
 programs=(Samples Cubind.Bench Cubind.Tests Cubind.Swig.Tests Cubind.Imports)
 
-export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_LTTNG=0
-if is_bundle; then
-  export DOTNET_ROOT=$artifacts/runtime
-  if [[ ! -e $DOTNET_ROOT ]]; then tar -x -f "$artifacts/runtime.tar.xz" -C "$artifacts"; fi
-else
-  export DOTNET_ROOT=$CONDA_PREFIX/lib/dotnet
-  export MSBUILDDISABLENODEREUSE=1
-fi
-export PATH=$DOTNET_ROOT:$PATH
+export MSBUILDDISABLENODEREUSE=1
 
 # The compiler's server saves a start for each project, but must not outlive this script.
 msbuild() {
@@ -67,7 +59,7 @@ test_unit() { xunit Cubind.Tests "$@"; }
 test_swig() {
   local status=0
   xunit Cubind.Swig.Tests || status=1
-  PYTHONPATH=$CUBIND_BUILD_DIR/swig/python:$PYTHONPATH python3 -m pytest tests/swig "$@" || status=1
+  python3 -m pytest tests/swig "$@" || status=1
   return $status
 }
 

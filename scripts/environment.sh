@@ -34,19 +34,23 @@ tools as docs/development.md describes."
 )
 
 if is_bundle; then
-  export CUBIND_BUILD_DIR=$root/build
+  export CUBIND_BUILD_DIR=$root/build DOTNET_ROOT=$root/build/dotnet/runtime
+  if [[ -e $DOTNET_ROOT.tar.xz && ! -e $DOTNET_ROOT ]]; then
+    tar -x -f "$DOTNET_ROOT.tar.xz" -C "$root/build/dotnet"
+  fi
 else
   install_tools
   CUBIND_BUILD_DIR=$(realpath -m "${CUBIND_BUILD_DIR:-$root/build}")
   CC=$(uname -m)-conda-linux-gnu-gcc
   CXX=$(uname -m)-conda-linux-gnu-g++
-  export CUBIND_BUILD_DIR CC CXX
+  export CUBIND_BUILD_DIR CC CXX DOTNET_ROOT=$root/.env/lib/dotnet
   export CONDA_PREFIX=$root/.env CMAKE_PREFIX_PATH=$root/.env PATH=$root/.env/bin:$PATH
   # The environment's linker looks for a library's own dependencies only inside its sysroot.
   export LDFLAGS=-Wl,-rpath-link,$root/.env/lib${LDFLAGS:+ $LDFLAGS}
 fi
 export CUBIND_LIBRARY=$CUBIND_BUILD_DIR/lib/libcubind.so
-export PYTHONPATH=$root/bindings/python${PYTHONPATH:+:$PYTHONPATH}
+export PATH=$DOTNET_ROOT:$PATH DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_LTTNG=0
+export PYTHONPATH=$root/bindings/python:$CUBIND_BUILD_DIR/swig/python${PYTHONPATH:+:$PYTHONPATH}
 # So that a C program under `./run exec` builds and runs with no paths of its own.
 export CPATH=$root/capi/include${CPATH:+:$CPATH}
 export LIBRARY_PATH=$CUBIND_BUILD_DIR/lib${LIBRARY_PATH:+:$LIBRARY_PATH}
