@@ -37,6 +37,13 @@ public abstract class ProgramTests(string device) : DeviceTest(device)
     }
 
     [Fact]
+    public void ForcedNvrtcRefusesAHostHeader()
+    {
+        var source = new CudaSource("#include <iostream>") { Compiler = CudaCompiler.Nvrtc };
+        Refused<CompileException>(() => CompiledProgram.Compile(source, "sm_80"), "iostream");
+    }
+
+    [Fact]
     public void LinkedSourceWithSettingsIsRefused()
     {
         var source = new CudaSource("") { LinkedWith = [new CudaSource("") { Defines = ["N=1"] }] };
