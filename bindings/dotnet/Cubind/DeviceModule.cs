@@ -6,8 +6,8 @@ using static Cubind.Interop.Native;
 namespace Cubind;
 
 /// <summary>
-/// A program loaded on a device, with its own globals. Disposing it frees them, and the buffers that they point to,
-/// unless one of its kernels or symbols can still be reached. Those go on working, until <see cref="Unload"/>.
+/// A program loaded on a device, with its own globals. Its kernels and symbols go on working after it is
+/// disposed, and keep it and its buffers alive until they are collected, or until <see cref="Unload"/>.
 /// </summary>
 public sealed unsafe class DeviceModule : Resource
 {
@@ -17,7 +17,6 @@ public sealed unsafe class DeviceModule : Resource
     private readonly ConcurrentDictionary<string, Kernel> kernels = new();
     private readonly ConcurrentDictionary<string, Symbol> symbols = new();
     private readonly Dependents dependents = new();
-    private int mayOwnBuffers;
 
     internal DeviceModule(Handle handle)
         : base(handle)
@@ -71,11 +70,6 @@ public sealed unsafe class DeviceModule : Resource
         cubind_module_symbol(module, path, out Handle handle).Check();
         dependents.Add(handle);
         var symbol = new Symbol(handle);
-        if (symbol.Type?.HasPointers ?? true)
-        {
-            mayOwnBuffers = 1;
-        }
-
         if (symbols.Count >= MostCachedSymbols)
         {
             symbols.Clear();
@@ -94,7 +88,6 @@ public sealed unsafe class DeviceModule : Resource
     {
         ArgumentNullException.ThrowIfNull(values);
         using Packer packer = values.Pack();
-        mayOwnBuffers = 1;
         cubind_module_update(Handle, packer.Arguments, packer.Count, stream.OrDefault()).Check();
     }
 
@@ -104,7 +97,6 @@ public sealed unsafe class DeviceModule : Resource
     /// </summary>
     public void Unload()
     {
-        mayOwnBuffers = 0;
         Dispose();
         dependents.ReleaseAll();
     }
@@ -113,14 +105,6 @@ public sealed unsafe class DeviceModule : Resource
     {
         kernels.Clear();
         symbols.Clear();
-
-        // Only the collector can tell a kernel that the caller kept from one that it used in passing. They are
-        // no older than the module, so a short-lived one costs no full collection.
-        if (Interlocked.Exchange(ref mayOwnBuffers, 0) != 0)
-        {
-            GC.Collect(GC.GetGeneration(this));
-        }
-
         dependents.ReleaseCollected();
     }
 }

@@ -55,7 +55,7 @@ public abstract class LifetimeTests(string device) : DeviceTest(device)
     }
 
     [Fact]
-    public void DisposedModuleFreesItsBuffersAtOnce()
+    public void DisposedModuleFreesItsBuffersOnceItsKernelsAreCollected()
     {
         long before = SettledBytesInUse();
         DeviceModule module = Load(Device);
@@ -63,7 +63,7 @@ public abstract class LifetimeTests(string device) : DeviceTest(device)
         Assert.True(Device.GetStatistics().BytesInUse > before);
 
         module.Dispose();
-        Assert.Equal(before, Device.GetStatistics().BytesInUse);
+        Assert.Equal(before, SettledBytesInUse());
     }
 
     [Fact]
