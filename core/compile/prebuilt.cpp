@@ -27,6 +27,10 @@ Prebuilt read_prebuilt(ByteView bytes) {
   }
   prebuilt.contents = read_image(image);
   image.target = architecture_name(prebuilt.contents.architecture);
+  if (!parse_architecture(image.target)) {
+    fail(Status::BadImage, "the image is damaged: ", image.target,
+         " is no architecture. Build or copy it again.");
+  }
   return prebuilt;
 }
 

@@ -6,6 +6,7 @@
 #include "compile/digest.h"
 #include "compile/targets.h"
 #include "compile/type_format.h"
+#include "types/limits.h"
 
 namespace cubind {
 namespace {
@@ -91,7 +92,7 @@ std::shared_ptr<const Interface> read_interface(WireReader& in) {
   for (std::uint64_t globals = in.count(); globals > 0; --globals) {
     GlobalInfo& global = interface->globals.emplace_back();
     read_names(in, global);
-    read_value(in, types, global, std::uint64_t{1} << 56);
+    read_value(in, types, global, kMostTypeBytes);
     global.space = in.choice(Space::Managed);
     global.is_const = in.choice(true);
   }

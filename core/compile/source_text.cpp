@@ -37,6 +37,10 @@ std::string from_utf16(std::string_view raw, bool big_endian, std::string_view w
 }  // namespace
 
 std::string decode_text(std::string_view raw, std::string_view what) {
+  if (raw.size() > kMostSourceBytes) {
+    fail(Status::InvalidArgument, what, " is over the limit of ", kMostSourceBytes >> 20,
+         " MiB. Upload large tables as data instead.");
+  }
   const bool big_endian = raw.starts_with("\xfe\xff");
   std::string text = big_endian || raw.starts_with("\xff\xfe")
                          ? from_utf16(raw.substr(2), big_endian, what)
@@ -52,7 +56,7 @@ std::string decode_text(std::string_view raw, std::string_view what) {
 
 std::string read_source_text(const Source& source) {
   if (source.path.empty()) return decode_text(source.text, "the source");
-  return decode_text(as_text(read_file(source.path)), cat("'", source.path, "'"));
+  return decode_text(as_text(read_file(source.path, kMostSourceBytes)), cat("'", source.path, "'"));
 }
 
 std::string source_name(const Source& source) { return source.path.empty() ? "source.cu" : source.path; }

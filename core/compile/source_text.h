@@ -7,6 +7,8 @@
 
 namespace cubind {
 
+constexpr std::uint64_t kMostSourceBytes = std::uint64_t{64} << 20;
+
 /// UTF-8 with no byte order mark, from UTF-8 or UTF-16. Text with a NUL is refused, naming it `what`.
 std::string decode_text(std::string_view raw, std::string_view what);
 

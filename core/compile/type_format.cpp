@@ -4,12 +4,10 @@
 #include <bit>
 
 #include "types/builtin.h"
+#include "types/limits.h"
 
 namespace cubind {
 namespace {
-
-constexpr std::uint64_t kLargest = std::uint64_t{1} << 56;
-constexpr int kDeepest = 1024;
 
 /// Built-in types are stored by name, so that they come back as the same objects.
 bool is_builtin(const Type& type) { return find_builtin(type.name) == &type; }
@@ -33,7 +31,7 @@ bool is_well_formed(const Type& type) {
     case Kind::Pointer:
       return type.size == 8;
     case Kind::Array:
-      return type.count <= kLargest / std::max<std::uint64_t>(type.element->size, 1) &&
+      return type.count <= kMostTypeBytes / std::max<std::uint64_t>(type.element->size, 1) &&
              type.size == type.count * type.element->size;
     case Kind::Struct:
     case Kind::Union:
@@ -42,25 +40,6 @@ bool is_well_formed(const Type& type) {
     default:
       return type.kind == Kind::Opaque;
   }
-}
-
-/// Only a pointer to a record may lead back, so that no walk over a type's contents or spelling is endless.
-int height_of(const Type& type, int depth, std::unordered_map<const Type*, int>& heights) {
-  if (const auto known = heights.find(&type); known != heights.end()) return known->second;
-  require_intact(depth < kDeepest, "a type contains itself");
-  int height = 0;
-  const auto descend = [&](const Type* inner) {
-    height = std::max(height, 1 + height_of(*inner, depth + 1, heights));
-  };
-  const Type* leaf = type.element;
-  for (int steps = 0; leaf != nullptr && leaf->element != nullptr; leaf = leaf->element) {
-    require_intact(++steps < kDeepest, "a type points to itself");
-  }
-  const bool ends_walks = type.kind == Kind::Pointer && (!leaf->name.empty() || is_record(*leaf));
-  if (type.element != nullptr && !ends_walks) descend(type.element);
-  for (const Field& field : type.fields) descend(field.type);
-  require_intact(height < kDeepest, "a type nests too deeply");
-  return heights[&type] = height;
 }
 
 }  // namespace
@@ -125,8 +104,8 @@ TypeTableReader::TypeTableReader(WireReader& in, TypeArena& arena) {
   }
   for (Type* type : own) read_type(in, *type);
   for (const Type* type : own) require_intact(is_well_formed(*type), "a type has an impossible layout");
-  std::unordered_map<const Type*, int> heights;
-  for (const Type* type : own) height_of(*type, 0, heights);
+  TypeLimits limits(Status::BadImage);
+  for (const Type* type : own) limits.check(*type);
 }
 
 const Type* TypeTableReader::read_reference(WireReader& in) const {
@@ -138,16 +117,16 @@ void TypeTableReader::read_type(WireReader& in, Type& type) const {
   constexpr std::uint64_t kMostChoices = 1 << 20;
   type.kind = in.choice(Kind::Opaque);
   type.scalar = in.choice(Scalar::U128);
-  type.size = in.number(kLargest);
-  type.alignment = in.number(kLargest);
+  type.size = in.number(kMostTypeBytes);
+  type.alignment = in.number(kMostTypeBytes);
   type.element = read_reference(in);
-  type.count = in.number(kLargest);
+  type.count = in.number(kMostTypeBytes);
   type.element_const = in.choice(true);
   for (std::uint64_t fields = in.count(); fields > 0; --fields) {
     Field& field = type.fields.emplace_back();
     field.name = in.text();
     field.type = read_reference(in);
-    field.offset = in.number(kLargest);
+    field.offset = in.number(kMostTypeBytes);
     field.bit_offset = in.number(7);
     field.bit_size = in.number(128);
     for (std::uint64_t choices = in.count(); choices > 0; --choices) {

@@ -116,7 +116,7 @@ class IncludeFollower {
     digest_.add(identity);
     if (!read_.insert(identity).second) return;
     try {
-      const std::string text = decode_text(as_text(read_file(path)), path);
+      const std::string text = decode_text(as_text(read_file(path, kMostSourceBytes)), path);
       digest_.add(text);
       pending_.push_back({scan_text(text), folder, certain});
     } catch (const Error&) {

@@ -11,6 +11,8 @@
 #include <memory>
 #include <system_error>
 
+#include "platform/folders.h"
+
 namespace cubind {
 namespace {
 
@@ -24,7 +26,13 @@ struct CloseFile {
 
 }  // namespace
 
-Bytes read_file(const std::string& path) {
+Bytes read_file(const std::string& path, std::uint64_t most) {
+  const auto check_size = [&](std::uint64_t size) {
+    if (size > most)
+      fail(Status::FileError, "cannot read '", path, "': it is over the limit of ", most >> 20, " MiB");
+  };
+  // A pipe or a device has no size until it has been read.
+  check_size(file_status(path).value_or(FileStatus{}).size);
   const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rbe"));
   if (!file) refuse("read", path, errno);
   Bytes contents;
@@ -32,6 +40,7 @@ Bytes read_file(const std::string& path) {
   for (;;) {
     const std::size_t count = std::fread(chunk.data(), 1, chunk.size(), file.get());
     if (std::ferror(file.get()) != 0) refuse("read", path, errno);
+    check_size(contents.size() + count);
     contents.insert(contents.end(), chunk.begin(), chunk.begin() + count);
     if (count < chunk.size()) return contents;
   }

@@ -7,9 +7,11 @@
 
 namespace cubind {
 
+constexpr std::uint64_t kMostFileBytes = std::uint64_t{2} << 30;
+
 // Paths are UTF-8. Failures throw FileError, naming the path and the cause.
 
-Bytes read_file(const std::string& path);
+Bytes read_file(const std::string& path, std::uint64_t most = kMostFileBytes);
 
 /// Writes beside `path` and renames, so that a reader sees the old contents or the new, never a part.
 void write_file(const std::string& path, ByteView contents);

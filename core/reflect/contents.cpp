@@ -1,6 +1,7 @@
 #include "reflect/contents.h"
 
 #include "reflect/names.h"
+#include "types/limits.h"
 
 namespace cubind {
 
@@ -15,6 +16,10 @@ KernelInfo& ImageContents::add_kernel(std::string_view symbol) {
 }
 
 GlobalInfo& ImageContents::add_global(std::string_view symbol, std::uint64_t size, Space space) {
+  if (size > kMostTypeBytes) {
+    fail(Status::BadImage, "the image is damaged: '", symbol, "' takes ", size,
+         " bytes. Build or copy it again.");
+  }
   GlobalInfo& global = globals.emplace_back();
   global.symbol = symbol;
   global.name = cpp_name(global.symbol).name;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "platform/files.h"
 #include "reflect/contents.h"
 
 namespace cubind {
@@ -78,8 +79,12 @@ Bytes decode_zstd(ByteView frame, std::uint64_t limit) {
   }
 }
 
-Bytes payload_of(const EntryHeader& entry, ByteView stored) {
+/// `room` is what all the entries may still decompress to.
+Bytes payload_of(const EntryHeader& entry, ByteView stored, std::uint64_t& room) {
   if ((entry.flags & (kLz4 | kZstd)) == 0) return {stored.begin(), stored.end()};
+  if (entry.plain_size > room)
+    damaged(cat("it decompresses to over the limit of ", kMostFileBytes >> 20, " MiB"));
+  room -= entry.plain_size;
   const ByteView packed = checked_part(stored, 0, entry.compressed_size, "compressed data");
   Bytes plain = (entry.flags & kZstd) != 0 ? decode_zstd(packed, entry.plain_size)
                                            : decode_lz4(packed, entry.plain_size);
@@ -96,11 +101,12 @@ std::vector<Bytes> unpack_fatbin(ByteView image) {
   if (header.header_size < sizeof header) damaged("its header is too short");
   const ByteView body = checked_part(image, header.header_size, header.size, "the fatbin's body");
   std::vector<Bytes> images;
+  std::uint64_t room = kMostFileBytes;
   for (std::uint64_t at = 0; at < body.size();) {
     const auto entry = checked_load<EntryHeader>(body, at, "a fatbin entry's header");
     if (entry.header_size < sizeof entry) damaged("an entry's header is too short");
     const ByteView stored = checked_part(body, at + entry.header_size, entry.size, "a fatbin entry");
-    if (entry.kind == kPtx || entry.kind == kCubin) images.push_back(payload_of(entry, stored));
+    if (entry.kind == kPtx || entry.kind == kCubin) images.push_back(payload_of(entry, stored, room));
     at += entry.header_size + entry.size;
   }
   return images;

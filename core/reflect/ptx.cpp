@@ -6,6 +6,7 @@
 #include "reflect/contents.h"
 #include "reflect/names.h"
 #include "reflect/ptx_tokens.h"
+#include "types/limits.h"
 
 namespace cubind {
 namespace {
@@ -126,10 +127,9 @@ class PtxReader {
 
   /// 0 where an extent is left out.
   std::uint64_t read_extents(std::uint64_t size) {
-    constexpr std::uint64_t kLargest = std::uint64_t{1} << 56;
     while (tokens_.take_if("[")) {
       const std::uint64_t count = tokens_.peek() == "]" ? 0 : tokens_.take_number();
-      if (count != 0 && size > kLargest / count) tokens_.refuse("a size that fits in memory");
+      if (count != 0 && size > kMostTypeBytes / count) tokens_.refuse("a size that fits in memory");
       size *= count;
       tokens_.expect("]");
     }
@@ -181,7 +181,9 @@ class PtxReader {
       do {
         const Qualifiers qualifiers = read_qualifiers();
         tokens_.take();
-        parameters.push_back({.size = read_extents(qualifiers.size)});
+        const std::uint64_t size = read_extents(qualifiers.size);
+        if (is_kernel && (size == 0 || size > UINT16_MAX)) tokens_.refuse("a parameter that can be passed");
+        parameters.push_back({.size = size});
       } while (tokens_.take_if(","));
       tokens_.expect(")");
     }

@@ -10,9 +10,8 @@
 namespace cubind {
 namespace {
 
-constexpr int kDeepest = 512;
-constexpr std::size_t kMostFields = std::size_t{1} << 20;
-constexpr std::uint64_t kLargest = std::uint64_t{1} << 56;
+// A record takes two levels of recursion, and each of its bases another.
+constexpr int kDeepest = 4 * kMostNesting;
 
 [[noreturn]] void impossible(const DebugEntry& entry) {
   fail(Status::BadImage, "the image's debug data is damaged: '", entry.name,
@@ -98,6 +97,7 @@ const Type* TypeBuilder::build(const DebugEntry* entry) {
     }
     for (const DebugEntry* base : std::exchange(bases_, {})) type_of(base);
   }
+  for (const Type* made : std::exchange(unchecked_, {})) limits_.check(*made);
   return type;
 }
 
@@ -113,8 +113,9 @@ const Type* TypeBuilder::type_of(const DebugEntry* entry) {
   entry = resolved(entry);
   if (entry == nullptr || entry->tag == Tag::Void) return &void_type();
   if (const auto found = built_.find(entry); found != built_.end()) return found->second;
-  if (++depth_ > kDeepest || entry->size > kLargest) impossible(*entry);
-  const Type* type = make(*entry);
+  if (++depth_ > kDeepest) refuse_nesting(Status::Unsupported, entry->name);
+  if (entry->size > kMostTypeBytes) impossible(*entry);
+  const Type* type = unchecked_.emplace_back(make(*entry));
   --depth_;
   return built_[entry] = type;
 }
@@ -141,9 +142,10 @@ const Type* TypeBuilder::make_pointer(const DebugEntry& entry) {
 const Type* TypeBuilder::make_array(const DebugEntry& entry) {
   const Type* type = type_of(entry.type);
   const std::vector<const DebugEntry*> extents = children_tagged(entry, Tag::Extent);
-  if (extents.empty() || extents.size() > kDeepest) impossible(entry);
+  if (extents.empty()) impossible(entry);
+  if (extents.size() > kMostNesting) refuse_nesting(Status::Unsupported, entry.name);
   for (auto extent = extents.rbegin(); extent != extents.rend(); ++extent) {
-    if ((*extent)->value > kLargest / std::max<std::uint64_t>(type->size, 1)) impossible(entry);
+    if ((*extent)->value > kMostTypeBytes / std::max<std::uint64_t>(type->size, 1)) impossible(entry);
     type = &arena_.add(array_of(type, (*extent)->value));
   }
   return type;
@@ -198,13 +200,13 @@ const Type* TypeBuilder::make_record(const DebugEntry& entry) {
 
 /// `place` gives where `part` lies, the unions around it and, as its name, the base class that it is in.
 void TypeBuilder::flatten(const DebugEntry& part, const Field& place, int inheritance, Flattening& out) {
-  if (++depth_ > kDeepest) impossible(part);
+  if (++depth_ > kDeepest) refuse_nesting(Status::Unsupported, part.name);
   const std::uint32_t group = part.tag == Tag::Union ? out.unions++ : 0;
   std::uint32_t index = 0;
   std::uint64_t bits_end = 0;
   for (const DebugEntry* member : children_tagged(part, Tag::Member)) {
     const DebugEntry* type = resolved(member->type);
-    if (type == nullptr || member->value > kLargest || ++out.parts > kMostFields) impossible(part);
+    if (type == nullptr || member->value > kMostTypeBytes || ++out.parts > kMostMembers) impossible(part);
     // Only a constructor on the device can set the pointer to a class's virtual table.
     if (member->name == "__vptr" || member->name.starts_with("__v_")) out.plain = false;
     const bool is_padding = member->name.empty() && type->tag != Tag::Struct && type->tag != Tag::Union;

@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "reflect/probe.h"
+#include "types/limits.h"
 
 namespace cubind {
 
-/// Makes Types from debug entries. Throws BadImage for a layout that cannot be.
+/// Makes Types from debug entries. Throws BadImage for a layout that cannot be, and Unsupported past a limit.
 class TypeBuilder {
  public:
   TypeBuilder(TypeArena& arena, const ProbeResults& probed) : arena_(arena), probed_(probed) {}
@@ -41,6 +42,8 @@ class TypeBuilder {
   std::vector<std::pair<Type*, const DebugEntry*>> unfinished_pointers_;
   std::vector<const DebugEntry*> bases_;
   std::vector<const Type*> named_;
+  std::vector<const Type*> unchecked_;
+  TypeLimits limits_{Status::Unsupported};
   int depth_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include "runtime/untyped.h"
 #include "types/builtin.h"
 #include "types/infer.h"
+#include "types/limits.h"
 
 namespace cubind {
 namespace {
@@ -14,8 +15,9 @@ namespace {
 // An array of this size gets its own allocation: it needs no host copy, and is freed as soon as it is
 // replaced.
 constexpr std::uint64_t kLargeArray = std::uint64_t{1} << 20;
-// Deeper pointers wait in a list, so that a long chain does not exhaust the stack.
-constexpr int kMostRecursion = 16;
+// Deeper pointers wait in a list, so that a long chain does not exhaust the stack. Each level of
+// nesting on the way to a pointer takes stack too, and so counts.
+constexpr int kMostRecursion = 48;
 
 bool same_data(const Value& a, const Value& b) {
   const bool same_strides =
@@ -194,7 +196,7 @@ Upload::Target Upload::gather(const Value& from, const TypeRef& type, Shape shap
   if (seen_as != nullptr) seen_.emplace(from.data, Seen{from, seen_as, target});
   Pending pending{from, type.get(), std::move(shape), piece};
   if (frame_.depth < kMostRecursion) {
-    convert_pending(pending, frame_.depth + 1);
+    convert_pending(pending, frame_.depth + 1 + nesting(*type));
   } else {
     pending_.push_back(std::move(pending));
   }
@@ -212,7 +214,7 @@ void Upload::drain() {
     const Pending next = std::move(pending_.back());
     pending_.pop_back();
     try {
-      convert_pending(next, 0);
+      convert_pending(next, nesting(*next.type));
     } catch (Refusal& refusal) {
       refusal.path = cat("->...", refusal.path);
       throw;

@@ -22,32 +22,51 @@ bool same_enumerators(const Type& a, const Type& b) {
   });
 }
 
+/// Works from a list, since pointers can lead through any number of records.
 class Comparison {
  public:
   bool operator()(const Type& a, const Type& b) {
-    if (&a == &b) return true;
-    if (a.kind == Kind::Opaque || b.kind == Kind::Opaque) return !a.name.empty() && a.name == b.name;
-    if (a.size != b.size) return false;
-    if (is_sequence(a) && is_sequence(b)) return a.count == b.count && (*this)(*a.element, *b.element);
-    if (has_fields(a) && has_fields(b)) return records(a, b);
-    if (a.kind != b.kind) return false;
-    if (a.kind == Kind::Pointer) return (*this)(*a.element, *b.element);
-    return a.scalar == b.scalar && a.swapped == b.swapped && same_enumerators(a, b);
+    for (compare_later(a, b); !pending_.empty();) {
+      const auto [first, second] = pending_.back();
+      pending_.pop_back();
+      if (!alike(*first, *second)) return false;
+    }
+    return true;
   }
 
  private:
+  using Pair = std::pair<const Type*, const Type*>;
+
+  bool compare_later(const Type& a, const Type& b) {
+    // A pair met again is waiting or has agreed: a difference ends everything.
+    if (&a != &b && met_.emplace(&a, &b).second) pending_.emplace_back(&a, &b);
+    return true;
+  }
+
+  bool alike(const Type& a, const Type& b) {
+    if (a.kind == Kind::Opaque || b.kind == Kind::Opaque) {
+      const bool sizes_differ = a.size != b.size && a.size != 0 && b.size != 0;
+      return !a.name.empty() && a.name == b.name && !sizes_differ;
+    }
+    if (a.size != b.size) return false;
+    if (is_sequence(a) && is_sequence(b)) return a.count == b.count && compare_later(*a.element, *b.element);
+    if (has_fields(a) && has_fields(b)) return records(a, b);
+    if (a.kind != b.kind) return false;
+    if (a.kind == Kind::Pointer) return compare_later(*a.element, *b.element);
+    return a.scalar == b.scalar && a.swapped == b.swapped && same_enumerators(a, b);
+  }
+
   bool records(const Type& a, const Type& b) {
-    // A pair met again is either being compared, in a cycle, or has agreed: a difference ends everything.
-    if (!assumed_.emplace(&a, &b).second) return true;
     std::set<const Field*> matched;
     return a.fields.size() == b.fields.size() && std::ranges::all_of(a.fields, [&](const Field& field) {
-             const Field* other = find_field(b, field.name);
+             const Field* other = find_field(b, field.name, matched.size());
              return other != nullptr && matched.insert(other).second && same_place(field, *other) &&
-                    (*this)(*field.type, *other->type);
+                    compare_later(*field.type, *other->type);
            });
   }
 
-  std::set<std::pair<const Type*, const Type*>> assumed_;
+  std::set<Pair> met_;
+  std::vector<Pair> pending_;
 };
 
 /// The lengths of a shape and then of the arrays and vectors in its element.
@@ -73,7 +92,7 @@ bool agree(const Type& a, const Type& b) {
 std::string explain_difference(const Type& given, const Type& wanted) {
   if (!has_fields(given) || !has_fields(wanted) || agree(given, wanted)) return "";
   for (const Field& field : wanted.fields) {
-    const Field* other = find_field(given, field.name);
+    const Field* other = find_field(given, field.name, &field - wanted.fields.data());
     if (other == nullptr) return cat(" (it has no field '", field.name, "')");
     if (!agree(*other->type, *field.type) || !same_place(*other, field)) {
       return cat(" (its '", other->name, "' is ", spell(*other->type), " at offset ", other->offset, ", not ",
@@ -102,7 +121,9 @@ bool same_layout(const Type& a, ShapeView a_shape, const Type& b, ShapeView b_sh
   while (first.more() && second.more()) {
     if (first.next() != second.next()) return false;
   }
-  return first.shape.empty() && second.shape.empty() && agree(*first.type, *second.type);
+  // An incomplete type agrees with its definition, but has none of its bytes.
+  return first.shape.empty() && second.shape.empty() && first.type->size == second.type->size &&
+         agree(*first.type, *second.type);
 }
 
 }  // namespace cubind

@@ -41,7 +41,7 @@ std::shared_ptr<const RecordPlan> plan_record(const Type& from, const Type& to) 
   plan->agrees = agree(from, to);
   std::vector<std::string_view> names;
   for (const Field& field : from.fields) {
-    const Field* target = find_field(to, field.name);
+    const Field* target = find_field(to, field.name, names.size());
     // Reading a union needs no place for the members that the caller has no use for.
     if (target == nullptr && !field.choices.empty()) continue;
     names.push_back(field.name);
@@ -68,12 +68,19 @@ void copy_each(const Run& run, std::uint64_t size) {
   }
 }
 
+/// Whether `name` is `tail`, or is that with more scopes in front.
+bool ends_with_scopes(std::string_view name, std::string_view tail) {
+  return name == tail || (name.ends_with(tail) && name.substr(0, name.size() - tail.size()).ends_with("::"));
+}
+
 std::int64_t enumerator_value(const Type& type, const char* text) {
   if (text == nullptr) fail(Status::InvalidArgument, "a string value is null");
   std::string_view name = text;
   if (const std::size_t scope = name.rfind("::"); scope != std::string_view::npos) {
     const std::string_view owner = name.substr(0, scope);
-    if (owner.ends_with(type.name) || type.name.ends_with(owner)) name.remove_prefix(scope + 2);
+    if (type.name.empty() || ends_with_scopes(owner, type.name) || ends_with_scopes(type.name, owner)) {
+      name.remove_prefix(scope + 2);
+    }
   }
   const auto found = std::ranges::find(type.enumerators, name, &Enumerator::name);
   if (found != type.enumerators.end()) return found->value;
@@ -91,6 +98,9 @@ class Converter {
   void operator()(const Run& run) {
     const Type& from = *run.from.type;
     const Type& to = *run.to.type;
+    // One stands for all where both sides stand still. Things of no size can be more than any loop gets
+    // through.
+    if (run.count > 1 && run.from_step == 0 && run.out_step == 0) return (*this)(run.part(0, 1));
     const bool single = run.from.shape.empty();
     if (single && from.kind == Kind::Value) {
       return in_parts(run, 1, [&](Run one) {
@@ -135,7 +145,10 @@ class Converter {
     if (!run.from.shape.empty()) mismatch(run);
     if (from.kind == Kind::String && to.kind == Kind::Enum) {
       return in_parts(run, 1, [&](const Run& one) {
-        const std::int64_t value = enumerator_value(to, load<const char*>(one.from.data));
+        const std::int64_t stored = enumerator_value(to, load<const char*>(one.from.data));
+        // As wide as the widest enum.
+        const __int128_t value =
+            is_signed_integer(to.scalar) ? stored : __int128_t{static_cast<std::uint64_t>(stored)};
         convert_numbers({&to, reinterpret_cast<const std::byte*>(&value)}, {&to, one.out, 0, one.to.bits}, 1);
       });
     }

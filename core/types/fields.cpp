@@ -38,7 +38,8 @@ void refuse_missing(const Type& record, std::span<const Field* const> given, con
 
 }  // namespace
 
-const Field* find_field(const Type& record, std::string_view name) {
+const Field* find_field(const Type& record, std::string_view name, std::size_t likely) {
+  if (likely < record.fields.size() && record.fields[likely].name == name) return &record.fields[likely];
   const auto exact = std::ranges::find(record.fields, name, &Field::name);
   if (exact != record.fields.end()) return &*exact;
   const std::string folded = fold_name(name);

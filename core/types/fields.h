@@ -9,7 +9,8 @@
 namespace cubind {
 
 /// The field called `name`: exactly, or else the only one that is when case and underscores are ignored.
-const Field* find_field(const Type& record, std::string_view name);
+/// Field number `likely` is tried first, so that matching a wide record in order is not quadratic.
+const Field* find_field(const Type& record, std::string_view name, std::size_t likely = 0);
 
 /// The field that `find_field` gives, or a Refusal that lists near names.
 const Field& require_field(const Type& record, std::string_view name);

@@ -3,51 +3,82 @@
 #include <algorithm>
 #include <charconv>
 #include <set>
+#include <utility>
 
 #include "base/bytes.h"
 #include "types/builtin.h"
+#include "types/limits.h"
 
 namespace cubind {
 namespace {
 
 constexpr std::size_t kMostTypeText = 4096;
-constexpr int kMostNesting = 256;
 
-/// Everything that walks a type recurses, so a described one must not be deep enough to exhaust the stack.
-int nesting(const Type& type) {
-  int deepest = type.kind == Kind::Array ? nesting(*type.element) : 0;
-  const Type* previous = nullptr;
-  for (const Field& field : type.fields) {
-    if (field.type != previous) deepest = std::max(deepest, nesting(*field.type));
-    previous = field.type;
-  }
-  return deepest + 1;
+TypeRef within_limits(const std::shared_ptr<TypeArena>& arena, Type type) {
+  TypeLimits(Status::InvalidArgument).check(type);
+  return share(arena, &arena->add(std::move(type)));
 }
 
 void check_member(const Type& type) {
   if (type.kind == Kind::Void || type.kind == Kind::Opaque) {
     fail(Status::InvalidArgument, spell(type), " has no size, so it can only be pointed to");
   }
-  if (nesting(type) >= kMostNesting)
-    fail(Status::InvalidArgument, "types nest at most ", kMostNesting, " deep");
 }
 
-std::string_view trimmed(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
-
-/// Removes a `const` that qualifies the whole type, and says whether there was one.
+/// Removes a `const` from the end, and says whether there was one.
 bool take_const(std::string_view& text) {
   text = trimmed(text);
-  if (text.ends_with(" const") || text.ends_with("*const")) {
-    text = trimmed(text.substr(0, text.size() - 5));
-    return true;
+  const bool found = text.ends_with(" const") || text.ends_with("*const");
+  if (found) text = trimmed(text.substr(0, text.size() - 5));
+  return found;
+}
+
+/// One `*` or `[n]` of a type's name.
+struct Layer {
+  bool is_pointer = false;
+  bool is_const = false;  ///< The pointer itself.
+  std::uint64_t count = 0;
+};
+
+/// Where the "(*...)" that ends a pointer to an array, such as "float (*)[4]", opens.
+std::size_t declarator_start(std::string_view text) {
+  if (!text.ends_with(')')) return std::string_view::npos;
+  int depth = 0;
+  for (std::size_t at = text.size(); at-- > 0;) {
+    depth += static_cast<int>(text[at] == ')') - static_cast<int>(text[at] == '(');
+    if (depth == 0) return trimmed(text.substr(at + 1)).starts_with('*') ? at : std::string_view::npos;
   }
-  if (!text.starts_with("const ") || text.ends_with('*') || text.ends_with(']')) return false;
-  text = trimmed(text.substr(6));
-  return true;
+  return std::string_view::npos;
+}
+
+/// Lists the layers from the outermost in, and returns the text before them.
+std::string_view take_layers(std::string_view text, std::vector<Layer>& layers, int depth) {
+  if (depth > kMostNesting) refuse_nesting(Status::InvalidArgument, "");
+  text = trimmed(text);
+  std::vector<Layer> arrays;
+  while (text.ends_with(']')) {
+    const std::size_t open = text.rfind('[');
+    const std::string_view digits =
+        open == std::string_view::npos ? text : trimmed(text.substr(open + 1, text.size() - open - 2));
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), arrays.emplace_back().count);
+    if (error != std::errc() || end != digits.end()) {
+      fail(Status::InvalidArgument, "the type '", text, "' needs a number between its brackets");
+    }
+    text = trimmed(text.substr(0, open));
+  }
+  if (const std::size_t open = declarator_start(text); open != std::string_view::npos) {
+    if (arrays.empty() ||
+        !take_layers(text.substr(open + 1, text.size() - open - 2), layers, depth + 1).empty())
+      fail(Status::InvalidArgument, "'", text, "' is no type. A pointer to an array is written float (*)[4]");
+    text = trimmed(text.substr(0, open));
+  }
+  layers.insert(layers.end(), arrays.rbegin(), arrays.rend());
+  for (std::string_view rest = text;; text = rest) {
+    const bool is_const = take_const(rest);
+    if (!rest.ends_with('*')) return trimmed(text);
+    rest.remove_suffix(1);
+    layers.push_back({.is_pointer = true, .is_const = is_const});
+  }
 }
 
 }  // namespace
@@ -71,13 +102,13 @@ TypeRef make_struct(std::span<const HostField> fields, std::uint64_t size) {
     packed = packed || field.offset % field.type->alignment != 0;
   }
   if (packed || size % type.alignment != 0) type.alignment = 1;
-  return share(arena, &arena->add(std::move(type)));
+  return within_limits(arena, std::move(type));
 }
 
 TypeRef make_array(const TypeRef& element, std::uint64_t count) {
   check_member(*element);
   const auto arena = std::make_shared<TypeArena>();
-  return share(arena, &arena->add(array_of(arena->keep(element), count)));
+  return within_limits(arena, array_of(arena->keep(element), count));
 }
 
 TypeRef make_swapped(const Type& scalar) {
@@ -88,34 +119,30 @@ TypeRef make_swapped(const Type& scalar) {
 
 TypeRef make_pointer(const TypeRef& element, bool element_const) {
   const auto arena = std::make_shared<TypeArena>();
-  return share(arena, &arena->add(pointer_to(arena->keep(element), element_const)));
+  return within_limits(arena, pointer_to(arena->keep(element), element_const));
+}
+
+std::string_view trimmed(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
 }
 
 TypeRef parse_type(std::string_view text, const std::function<TypeRef(std::string_view)>& find) {
   if (text.size() > kMostTypeText)
     fail(Status::InvalidArgument, "a type's name has at most ", kMostTypeText, " bytes");
-  take_const(text);
-  std::vector<std::uint64_t> lengths;
-  while (text.ends_with(']')) {
-    const std::size_t open = text.rfind('[');
-    const std::string_view digits =
-        open == std::string_view::npos ? text : trimmed(text.substr(open + 1, text.size() - open - 2));
-    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), lengths.emplace_back());
-    if (error != std::errc() || end != digits.end()) {
-      fail(Status::InvalidArgument, "the type '", text, "' needs a number between its brackets");
-    }
-    text = trimmed(text.substr(0, open));
+  std::vector<Layer> layers;
+  std::string_view name = take_layers(text, layers, 0);
+  bool is_const = take_const(name);
+  if (name.starts_with("const ")) {
+    is_const = true;
+    name = trimmed(name.substr(6));
   }
-  take_const(text);
-  TypeRef type;
-  if (text.ends_with('*')) {
-    text.remove_suffix(1);
-    const bool element_const = take_const(text);
-    type = make_pointer(parse_type(text, find), element_const);
-  } else {
-    type = find(text);
+  TypeRef type = find(name);
+  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
+    type = layer->is_pointer ? make_pointer(type, std::exchange(is_const, layer->is_const))
+                             : make_array(type, layer->count);
   }
-  for (const std::uint64_t length : lengths) type = make_array(type, length);
   return type;
 }
 

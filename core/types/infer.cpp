@@ -1,5 +1,7 @@
 #include "types/infer.h"
 
+#include <unordered_map>
+
 #include "types/builtin.h"
 #include "types/refusal.h"
 
@@ -34,6 +36,33 @@ Outline outline(Value value, bool tuples_are_records, TypeSource& types) {
   return result;
 }
 
+using Replacements = std::unordered_map<const Type*, const Type*>;
+
+/// Members that share a type still do afterwards, so the result is no larger than `host`.
+const Type* naturalised(const Type& host, TypeArena& arena, Replacements& done) {
+  if (host.kind == Kind::Scalar && (host.swapped || host.scalar == Scalar::Char16)) {
+    return &scalar_type(host.scalar == Scalar::Char16 ? Scalar::U16 : host.scalar);
+  }
+  if (host.kind == Kind::Value || host.kind == Kind::String) {
+    throw Refusal(Status::TypeMismatch, "has no type to convert lists, records or strings to. Name its type");
+  }
+  if (host.kind == Kind::Buffer) return &arena.add(pointer_to(&void_type(), false));
+  if (host.kind != Kind::Array && !is_record(host)) return &host;
+  if (const auto found = done.find(&host); found != done.end()) return found->second;
+
+  Type result = host;
+  result.id = next_type_id();
+  bool changed = false;
+  const auto replace = [&](const Type*& inner) {
+    const Type* before = inner;
+    inner = naturalised(*inner, arena, done);
+    changed = changed || inner != before;
+  };
+  if (result.element != nullptr) replace(result.element);
+  for (Field& field : result.fields) replace(field.type);
+  return done[&host] = changed ? &arena.add(std::move(result)) : &host;
+}
+
 }  // namespace
 
 Shape infer_shape(const Value& value, const Type& element, TypeSource& types) {
@@ -58,27 +87,13 @@ Shape infer_shape(const Value& value, const Type& element, TypeSource& types) {
 }
 
 TypeRef natural_type(const TypeRef& host) {
-  if (host->kind == Kind::Scalar && (host->swapped || host->scalar == Scalar::Char16)) {
-    return share_builtin(scalar_type(host->scalar == Scalar::Char16 ? Scalar::U16 : host->scalar));
-  }
-  if (host->kind == Kind::Value || host->kind == Kind::String) {
-    throw Refusal(Status::TypeMismatch, "has no type to convert lists, records or strings to. Name its type");
-  }
+  if (host->kind == Kind::Scalar && !host->swapped && host->scalar != Scalar::Char16) return host;
   const auto arena = std::make_shared<TypeArena>();
-  if (host->kind == Kind::Buffer) return share(arena, &arena->add(pointer_to(&void_type(), false)));
-  if (host->kind != Kind::Array && !is_record(*host)) return host;
-
-  Type result = *host;
-  result.id = next_type_id();
-  bool changed = false;
-  const auto replace = [&](const Type*& inner) {
-    const Type* before = inner;
-    inner = arena->keep(natural_type(share(host, inner)));
-    changed = changed || inner != before;
-  };
-  if (result.element != nullptr) replace(result.element);
-  for (Field& field : result.fields) replace(field.type);
-  return changed ? share(arena, &arena->add(std::move(result))) : host;
+  Replacements done;
+  const Type* result = naturalised(*host, *arena, done);
+  if (result == host.get()) return host;
+  arena->keep(host);
+  return share(arena, result);
 }
 
 }  // namespace cubind

@@ -162,7 +162,7 @@ void convert_any(const From& from, const To& to, std::uint64_t count) {
 template <class S, class T>
 bool convert_native(const From& from, const To& to, std::uint64_t count) {
   unsigned misfits = 0;
-  const auto loop = [&misfits, count, in = from.data, out = to.data](auto in_step, auto out_step) {
+  const auto loop = [&, count, in = from.data, out = to.data](auto in_step, auto out_step) {
     for (std::int64_t i = 0; i < static_cast<std::int64_t>(count); ++i) {
       const S value = load<S>(in + i * in_step);
       const T result = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): a number, not a letter

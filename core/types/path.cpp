@@ -4,14 +4,17 @@
 
 #include "types/fields.h"
 #include "types/host_types.h"
+#include "types/limits.h"
 #include "types/refusal.h"
 
 namespace cubind {
 namespace {
 
+// Each slice's type keeps the one before it alive, and they are released by recursion.
+constexpr int kMostSteps = 2 * kMostNesting;
+
 std::uint64_t read_index(std::string_view text, std::string_view path) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
+  text = trimmed(text);
   std::uint64_t index = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), index);
   if (error != std::errc() || end != text.end()) {
@@ -33,6 +36,7 @@ void step_into_elements(Part& part, std::string_view inside, std::string_view so
   const Type& type = *part.type;
   if (!is_sequence(type))
     fail(Status::TypeMismatch, "'", so_far, "' is ", spell(type), ", which has no elements");
+  inside = trimmed(inside);
   const std::size_t colon = inside.find(':');
   const bool slice = colon != std::string_view::npos;
   const std::uint64_t first = colon == 0 ? 0 : read_index(inside.substr(0, colon), path);
@@ -59,7 +63,8 @@ std::size_t root_length(std::string_view path) {
 
 Part follow_path(const TypeRef& root, std::string_view path, std::size_t start) {
   Part part{root};
-  while (start < path.size()) {
+  for (int steps = 0; start < path.size(); ++steps) {
+    if (steps == kMostSteps) fail(Status::InvalidArgument, "a path has at most ", kMostSteps, " steps");
     const std::string_view so_far = path.substr(0, start);
     const std::string_view rest = path.substr(start + 1);
     if (part.type->kind == Kind::Pointer) {

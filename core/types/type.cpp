@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "base/bytes.h"
 
@@ -13,24 +14,33 @@ std::uint64_t bit_count(const Field& field) {
   return field.bit_size != 0 ? field.bit_size : field.type->size * 8;
 }
 
-/// Spells `type` around `declarator`, inside out as C++ does.
-std::string spell_around(const Type& type, const std::string& declarator, bool is_const) {
-  if (type.kind == Kind::Pointer && type.name.empty()) {
-    return spell_around(*type.element, cat(is_const ? "* const" : "*", declarator), type.element_const);
+/// An unnamed record is spelled by its members while `budget` lasts: they may be very many, or lead back to
+/// it.
+std::string spell_within(const Type& outer, int& budget) {
+  std::string declarator;
+  bool is_const = false;
+  const Type* type = &outer;
+  for (; type->kind == Kind::Array || (type->kind == Kind::Pointer && type->name.empty());
+       type = type->element) {
+    if (type->kind == Kind::Pointer) {
+      declarator = cat(std::exchange(is_const, type->element_const) ? "* const" : "*", declarator);
+    } else {
+      declarator =
+          cat(declarator.starts_with('*') ? cat(" (", declarator, ")") : declarator, "[", type->count, "]");
+    }
   }
-  if (type.kind == Kind::Array) {
-    const std::string inner = declarator.starts_with('*') ? cat(" (", declarator, ")") : declarator;
-    return spell_around(*type.element, cat(inner, "[", type.count, "]"), is_const);
-  }
-  if (!type.name.empty()) return cat(is_const ? "const " : "", type.name, declarator);
+  if (!type->name.empty()) return cat(is_const ? "const " : "", type->name, declarator);
   std::vector<std::string> members;
-  members.reserve(type.fields.size());
-  for (const Field& field : type.fields) {
-    // An unnamed record cannot name itself, but one that it points to can lead back to it.
-    members.push_back(
-        cat(field.type->kind == Kind::Pointer ? "pointer" : spell(*field.type), " ", field.name));
+  for (const Field& field : type->fields) {
+    if (budget == 0) {
+      members.emplace_back("...");
+      break;
+    }
+    --budget;
+    members.push_back(cat(field.type->kind == Kind::Pointer ? "pointer" : spell_within(*field.type, budget),
+                          " ", field.name));
   }
-  const char* keyword = type.kind == Kind::Union ? "union" : type.kind == Kind::Enum ? "enum" : "struct";
+  const char* keyword = type->kind == Kind::Union ? "union" : type->kind == Kind::Enum ? "enum" : "struct";
   return cat(is_const ? "const " : "", keyword, " {", join(members, "; "), "}", declarator);
 }
 
@@ -52,6 +62,7 @@ Type pointer_to(const Type* element, bool element_const) {
 }
 
 Type array_of(const Type* element, std::uint64_t count) {
+  checked_product(count, 1);  // Elements of no size would let any count through.
   return {.kind = Kind::Array,
           .size = checked_product(element->size, count),
           .alignment = element->alignment,
@@ -78,7 +89,10 @@ bool has_padding(const Type& type) {
   return end != type.size * 8;
 }
 
-std::string spell(const Type& type) { return spell_around(type, "", false); }
+std::string spell(const Type& type) {
+  int most_members = 64;
+  return spell_within(type, most_members);
+}
 
 std::string describe_layout(const Type& type) {
   if (!is_record(type)) return spell(type);

@@ -3,6 +3,21 @@
 #include "base/bytes.h"
 
 namespace cubind {
+namespace {
+
+/// Whatever the data, no step or offset that is worked out from a checked value overflows.
+void check_extents(ShapeView shape, const std::int64_t* strides, std::uint64_t element_size) {
+  std::uint64_t size = element_size;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] < 2) continue;
+    size = checked_product(size, shape[axis]);
+    if (strides == nullptr) continue;
+    const auto stride = static_cast<std::uint64_t>(strides[axis]);
+    checked_product(strides[axis] < 0 ? 0 - stride : stride, shape[axis]);
+  }
+}
+
+}  // namespace
 
 std::int64_t Value::step() const {
   if (strides != nullptr) return strides[0];
@@ -23,7 +38,8 @@ Value open_value(const RawValue& raw, TypeSource& types) {
   if (raw.rank != 0 && raw.shape == nullptr) fail(Status::InvalidArgument, "a value has a rank but no shape");
   const ShapeView shape(raw.shape, raw.rank);
   const std::uint64_t count = raw.rank == 0 ? 1 : element_count(shape);
-  if (checked_product(count, type.size) != 0 && raw.data == nullptr) {
+  check_extents(shape, raw.strides, type.size);
+  if (count != 0 && type.size != 0 && raw.data == nullptr) {
     fail(Status::InvalidArgument, "a value's data pointer is null");
   }
   if (raw.flags > (kRecord | kTuple | kNoWidth | kInOut)) {
