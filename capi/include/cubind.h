@@ -669,6 +669,12 @@ cubind_status cubind_event_is_done(cubind_event event, uint32_t* done);
 /** The device's time between two events. Blocks until both are reached. */
 cubind_status cubind_event_elapsed(cubind_event start, cubind_event end, double* seconds);
 
+/** Blocks until the work so far is done, but for about `milliseconds` at most, so that the caller can attend
+ * to signals. `unfinished` is 0 if it is done, and otherwise a new event that marks its end: wait for that
+ * next. */
+cubind_status cubind_wait(cubind_handle device_stream_or_event, uint32_t milliseconds,
+                          cubind_event* unfinished);
+
 #if defined(__GNUC__) && !defined(SWIG)
 #pragma GCC visibility pop
 #endif

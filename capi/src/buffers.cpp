@@ -13,7 +13,7 @@ namespace {
 cubind_status allocate(cubind_device device, cubind_type type, const int64_t* shape, uint32_t rank,
                        bool zeroed, cubind_stream stream, cubind_buffer* buffer) {
   return produce(buffer, [&] {
-    return issue(new_buffer(*Use<Device>(device), type_of(type), items(shape, rank, "shape"), zeroed,
+    return issue(new_buffer(*Use<Device>(device), type_of(type), shape_of(shape, rank), zeroed,
                             stream_or_default(stream).get()));
   });
 }
@@ -96,7 +96,7 @@ cubind_status cubind_buffer_field(cubind_buffer buffer, const char* path, cubind
 
 cubind_status cubind_buffer_reshape(cubind_buffer buffer, const int64_t* shape, uint32_t rank,
                                     cubind_buffer* view) {
-  return produce(view, [&] { return issue(reshape(*UseBuffer(buffer), items(shape, rank, "shape"))); });
+  return produce(view, [&] { return issue(reshape(*UseBuffer(buffer), shape_of(shape, rank))); });
 }
 
 cubind_status cubind_buffer_transpose(cubind_buffer buffer, cubind_buffer* view) {

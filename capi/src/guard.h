@@ -40,6 +40,12 @@ std::span<const T> items(const T* first, std::uint64_t count, const char* name) 
   return {count == 0 ? first : &required(first, name), count};
 }
 
+/// Refuses too many axes before any is read.
+inline ShapeView shape_of(const std::int64_t* lengths, std::uint32_t rank) {
+  if (rank > kMaxRank) fail(Status::InvalidArgument, rank, " axes are over the limit of ", kMaxRank);
+  return items(lengths, rank, "shape");
+}
+
 /// Checks the out-pointer before anything is made, so that a failure changes nothing.
 template <class T, class Make>
 cubind_status produce(T* out, const Make& make) noexcept {

@@ -18,7 +18,7 @@ cubind_status cubind_buffer_wrap(cubind_device device, const cubind_foreign_arra
                                  cubind_buffer* buffer) {
   return produce(buffer, [&] {
     const cubind_foreign_array& given = options(array, "array");
-    const ShapeView shape = items(given.shape, given.rank, "shape");
+    const ShapeView shape = shape_of(given.shape, given.rank);
     ForeignArray foreign{given.address,        type_of(given.type), {shape.begin(), shape.end()}, {},
                          given.read_only != 0, given.stream};
     if (given.strides != nullptr) foreign.strides.assign(given.strides, given.strides + given.rank);

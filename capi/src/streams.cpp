@@ -1,4 +1,5 @@
 #include "guard.h"
+#include "runtime/timed_wait.h"
 
 using namespace cubind;
 
@@ -38,4 +39,11 @@ cubind_status cubind_event_is_done(cubind_event event, uint32_t* done) {
 
 cubind_status cubind_event_elapsed(cubind_event start, cubind_event end, double* seconds) {
   return produce(seconds, [&] { return Use<Event>(end)->seconds_since(*Use<Event>(start)); });
+}
+
+cubind_status cubind_wait(cubind_handle device_stream_or_event, uint32_t milliseconds,
+                          cubind_event* unfinished) {
+  return produce(unfinished, [&] {
+    return wait_at_most(device_stream_or_event, std::chrono::milliseconds(milliseconds));
+  });
 }

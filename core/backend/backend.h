@@ -207,6 +207,8 @@ class Backend : public Resource {
   virtual std::unique_ptr<Queue> wrap_queue(std::uint64_t /*stream*/) {
     fail(Status::Unsupported, "the host device cannot use a CUDA stream");
   }
+  /// Whether no queue has work left.
+  [[nodiscard]] virtual bool idle() { return true; }
   /// Makes all later work wait for what another library's CUstream holds now.
   virtual void follow_stream(std::uint64_t /*stream*/) {}
   /// Makes such a stream wait for all work so far. The result marks the end of that work, or is null if it is

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "platform/lifecycle.h"
 #include "runtime/allocation.h"
 
 namespace cubind {
@@ -131,14 +132,14 @@ void Device::sweep(bool all) {
 
 std::shared_ptr<Graph> Device::find_recording() {
   const std::scoped_lock lock(mutex_);
-  const auto found = std::ranges::find(recorders_, std::this_thread::get_id(), &Recorder::thread);
+  const auto found = std::ranges::find(recorders_, thread_serial(), &Recorder::thread);
   return found == recorders_.end() ? nullptr : found->graph.lock();
 }
 
 void Device::begin_recording(const std::shared_ptr<Graph>& graph) {
   refuse_if_recording("start another recording");
   const std::scoped_lock lock(mutex_);
-  recorders_.push_back({std::this_thread::get_id(), graph.get(), graph});
+  recorders_.push_back({thread_serial(), graph.get(), graph});
   recorder_count_ = recorders_.size();
 }
 

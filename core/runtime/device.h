@@ -3,7 +3,6 @@
 #include <atomic>
 #include <map>
 #include <mutex>
-#include <thread>
 
 #include "backend/backend.h"
 #include "runtime/handles.h"
@@ -72,7 +71,7 @@ class Device : public std::enable_shared_from_this<Device> {
 
  private:
   struct Recorder {
-    std::thread::id thread;
+    std::uint64_t thread;
     const Graph* identity;
     std::weak_ptr<Graph> graph;
   };

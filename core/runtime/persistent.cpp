@@ -1,16 +1,17 @@
 #include "runtime/persistent.h"
 
 #include "base/error.h"
+#include "platform/lifecycle.h"
 
 namespace cubind {
 
 Handle PersistentStore::claim(const std::string& name) {
   std::unique_lock lock(mutex_);
   for (;; settled_.wait(lock)) {
-    const auto [entry, added] = entries_.try_emplace(name, Entry{std::this_thread::get_id()});
+    const auto [entry, added] = entries_.try_emplace(name, Entry{thread_serial()});
     if (added) return 0;
     if (entry->second.object) return issue_handle(entry->second.kind, entry->second.object);
-    if (entry->second.maker == std::this_thread::get_id()) {
+    if (entry->second.maker == thread_serial()) {
       fail(Status::InvalidArgument, "the persistent data '", name,
            "' was asked for by the code that makes it");
     }

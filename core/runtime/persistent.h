@@ -4,7 +4,6 @@
 #include <map>
 #include <mutex>
 #include <string>
-#include <thread>
 
 #include "runtime/handles.h"
 
@@ -21,7 +20,7 @@ class PersistentStore {
 
  private:
   struct Entry {
-    std::thread::id maker;
+    std::uint64_t maker = 0;  ///< A `thread_serial`.
     HandleKind kind = HandleKind::None;
     std::shared_ptr<const void> object;  ///< Null while it is being made.
   };

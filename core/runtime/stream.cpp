@@ -8,29 +8,28 @@ void Stream::synchronize() const {
   device.loans.give_back_finished();
 }
 
-Event::Event(Device& device, const Stream* stream)
-    : device_(device), marker_(device.backend().create_marker()) {
+Event::Event(Device& owner, const Stream* stream) : device(owner), marker_(owner.backend().create_marker()) {
   record(stream);
 }
 
 void Event::record(const Stream* stream) {
-  device_.refuse_if_recording("record an event");
-  marker_->record(queue_of(device_, stream));
+  device.refuse_if_recording("record an event");
+  marker_->record(queue_of(device, stream));
 }
 
 void Event::order_before(const Stream& stream) {
-  device_.refuse_if_recording("wait for an event");
-  marker_->order_before(queue_of(device_, &stream));
+  device.refuse_if_recording("wait for an event");
+  marker_->order_before(queue_of(device, &stream));
 }
 
 void Event::synchronize() {
-  device_.refuse_if_recording("synchronise");
+  device.refuse_if_recording("synchronise");
   marker_->synchronize();
 }
 
 double Event::seconds_since(Event& start) {
-  if (&start.device_ != &device_) {
-    fail(Status::BadValue, "one event is on ", start.device_.id(), " and the other on ", device_.id());
+  if (&start.device != &device) {
+    fail(Status::BadValue, "one event is on ", start.device.id(), " and the other on ", device.id());
   }
   start.synchronize();
   synchronize();

@@ -29,7 +29,7 @@ inline Queue* queue_of(const Device& device, const Stream* stream) {
 class Event {
  public:
   static constexpr HandleKind kKind = HandleKind::Event;
-  Event(Device& device, const Stream* stream);
+  Event(Device& owner, const Stream* stream);
 
   void record(const Stream* stream);
   void order_before(const Stream& stream);
@@ -37,8 +37,9 @@ class Event {
   bool reached() { return marker_->reached(); }
   double seconds_since(Event& start);
 
+  Device& device;
+
  private:
-  Device& device_;
   std::unique_ptr<Marker> marker_;
 };
 

@@ -402,6 +402,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "cubind_event_synchronize": [c_uint64],
     "cubind_event_is_done": [c_uint64, c_void_p],
     "cubind_event_elapsed": [c_uint64, c_uint64, c_void_p],
+    "cubind_wait": [c_uint64, c_uint32, c_void_p],
 }
 
 

@@ -7,12 +7,14 @@ Context::Context(const Driver& functions, int ordinal) : cuda(functions) {
 }
 
 int Context::attribute(CUdevice_attribute which) const {
+  require_driver();
   int value = 0;
   cuda.check(cuda.DeviceGetAttribute(&value, which, device), "read the GPU's properties");
   return value;
 }
 
 CUcontext Context::retain() {
+  require_driver();
   const std::scoped_lock lock(mutex_);
   if (handle_.load() == nullptr) {
     CUcontext context = nullptr;

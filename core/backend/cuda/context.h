@@ -15,7 +15,7 @@ class Context {
   class Scope {
    public:
     explicit Scope(Context& context) : cuda_(context.cuda) {
-      if (!driver_is_usable()) fail(Status::Unavailable, "the process is exiting, so the GPU is gone");
+      require_driver();
       CUcontext ours = context.handle();
       cuda_.check(cuda_.CtxGetCurrent(&callers_), "find the current context");
       if (callers_ == ours) return;

@@ -152,6 +152,8 @@ class CudaBackend final : public Backend {
                 "wait for the GPU");
   }
 
+  bool idle() override { return streams_.idle(); }
+
   std::unique_ptr<Texture> create_texture(const TextureSource& source, const Sampling& sampling) override {
     return make_cuda_texture(streams_, source, sampling);
   }

@@ -8,6 +8,7 @@
 
 #include "backend/cuda/faults.h"
 #include "base/error.h"
+#include "platform/lifecycle.h"
 #include "platform/shared_library.h"
 
 namespace cubind {
@@ -17,7 +18,12 @@ constexpr int kOldestDriver = 12040;
 // After one of these, every call in the context fails the same way.
 constexpr std::array kFaults = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
 
-std::atomic<bool> exiting{false};
+constexpr const char* kForkAdvice =
+    "a process that is forked after CUDA has started cannot use it. Start the child with spawn, as in "
+    "multiprocessing.get_context(\"spawn\"), or fork before the first use of a GPU";
+
+/// Why the driver can no longer be called, or null.
+std::atomic<const char*> why_gone{nullptr};
 
 std::string version_text(int version) { return cat(version / 1000, ".", version % 1000 / 10); }
 
@@ -56,17 +62,20 @@ std::unique_ptr<Driver> load_driver() {
     cuda->why_no_gpu = "no NVIDIA driver is installed (libcuda.so.1 was not found)";
     return cuda;
   }
-  static const SharedLibrary* never_unloaded = nullptr;
-  never_unloaded = new SharedLibrary(std::move(*opened));
+  static const auto* const never_unloaded = new SharedLibrary(std::move(*opened));
   resolve_functions(*cuda, *never_unloaded);
 
   cuda->why_no_gpu = "the NVIDIA driver sees no GPU";
   const CUresult started = cuda->Init(0);
   if (started == CUDA_ERROR_NO_DEVICE || started == CUDA_ERROR_STUB_LIBRARY) return cuda;
-  if (started != CUDA_SUCCESS)
-    fail(Status::Unavailable, "the NVIDIA driver does not start: ", cuda->describe(started));
+  if (started != CUDA_SUCCESS) {
+    // This is the driver's answer where another library started it in our parent.
+    fail(Status::Unavailable, "the NVIDIA driver does not start: ", cuda->describe(started),
+         started == CUDA_ERROR_NOT_INITIALIZED ? cat(". Note that ", kForkAdvice) : "");
+  }
+  on_fork_in_child([] { why_gone = kForkAdvice; });
   // Registered after the driver's own handlers, so it runs before them.
-  (void)std::atexit([] { exiting = true; });
+  (void)std::atexit([] { why_gone = "the process is exiting, so the GPU is gone"; });
   cuda->check(cuda->DeviceGetCount(&cuda->gpu_count), "count the GPUs");
   return cuda;
 }
@@ -93,10 +102,13 @@ void Driver::raise(CUresult result, std::string_view action) const {
 }
 
 const Driver& driver() {
+  require_driver();
   static const Driver* const instance = load_driver().release();
   return *instance;
 }
 
-bool driver_is_usable() { return !exiting.load(std::memory_order_relaxed); }
+void require_driver() {
+  if (const char* reason = why_gone.load(std::memory_order_relaxed)) fail(Status::Unavailable, reason);
+}
 
 }  // namespace cubind

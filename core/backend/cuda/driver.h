@@ -105,7 +105,7 @@ struct Driver {
 /// Loads and starts the driver on first use. Throws if it is installed but fails.
 const Driver& driver();
 
-/// False once the process has begun to exit, when the driver may already be gone.
-bool driver_is_usable();
+/// Throws in a forked child, and once the process has begun to exit, when the driver may already be gone.
+void require_driver();
 
 }  // namespace cubind

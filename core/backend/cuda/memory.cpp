@@ -36,21 +36,24 @@ CUmemoryPool Memory::pool() {
   const std::scoped_lock lock(mutex_);
   if (pool_.load() != nullptr) return pool_.load();
   const Driver& cuda = context_.cuda;
-  CUmemPoolProps properties{};
-  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-  properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, context_.device};
-  CUmemoryPool made = nullptr;
-  cuda.check(cuda.MemPoolCreate(&made, &properties), "create a memory pool");
-  pool_.store(made, std::memory_order_release);
+  if (made_ == nullptr) {
+    CUmemPoolProps properties{};
+    properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+    properties.location = {CU_MEM_LOCATION_TYPE_DEVICE, context_.device};
+    CUmemoryPool created = nullptr;
+    cuda.check(cuda.MemPoolCreate(&created, &properties), "create a memory pool");
+    made_ = created;
+  }
   // By default every synchronise gives all free memory back. Keeping all of it would starve other libraries.
   cuuint64_t kept = total_ / 4;
-  cuda.check(cuda.MemPoolSetAttribute(made, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept),
+  cuda.check(cuda.MemPoolSetAttribute(made_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept),
              "set up a memory pool");
   // Otherwise the driver may reuse a block by making one stream wait for another.
   int allowed = 0;
-  cuda.check(cuda.MemPoolSetAttribute(made, CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, &allowed),
+  cuda.check(cuda.MemPoolSetAttribute(made_, CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, &allowed),
              "set up a memory pool");
-  return made;
+  pool_.store(made_, std::memory_order_release);
+  return made_;
 }
 
 Address Memory::allocate(std::uint64_t size, Queue* queue) {

@@ -22,7 +22,8 @@ class Memory {
   std::uint64_t total_;
   bool pooled_;
   std::mutex mutex_;
-  std::atomic<CUmemoryPool> pool_{nullptr};
+  CUmemoryPool made_ = nullptr;
+  std::atomic<CUmemoryPool> pool_{nullptr};  ///< `made_`, once it is set up.
 };
 
 }  // namespace cubind

@@ -112,6 +112,17 @@ void Streams::destroy(CudaQueue& queue) noexcept {
   has_foreign_ = std::ranges::any_of(named_, &CudaQueue::foreign);
 }
 
+bool Streams::idle() {
+  const Context::Scope scope(context);
+  const auto is_idle = [&](CUstream stream) {
+    return context.cuda.ready(context.cuda.StreamQuery(stream), "query a stream");
+  };
+  const std::scoped_lock lock(mutex_);
+  // The follower stands for the streams that were released while they had work.
+  return is_idle(CU_STREAM_LEGACY) && (!following_ || is_idle(follower_)) &&
+         std::ranges::all_of(named_, is_idle, &CudaQueue::stream);
+}
+
 void Streams::make_wait(CUstream waiter, CUstream first) {
   context.cuda.check(context.cuda.EventRecord(fence_, first), "order two streams");
   context.cuda.check(context.cuda.StreamWaitEvent(waiter, fence_, 0), "order two streams");

@@ -70,6 +70,9 @@ class Streams {
   std::unique_ptr<Queue> wrap_queue(CUstream stream);
   void destroy(CudaQueue& queue) noexcept;
 
+  /// See `Backend::idle`.
+  bool idle();
+
   /// See `Backend::follow_stream` and `Backend::lead_stream`.
   void follow_foreign(CUstream stream);
   std::unique_ptr<Marker> lead_foreign(CUstream stream);

@@ -307,4 +307,7 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library)]
     public static partial Status cubind_event_elapsed(Handle start, Handle end, out double seconds);
+
+    [LibraryImport(Library)]
+    public static partial Status cubind_wait(Handle deviceStreamOrEvent, uint milliseconds, out Handle unfinished);
 }
