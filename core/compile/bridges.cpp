@@ -4,6 +4,7 @@
 #include <map>
 
 #include "compile/c_bridges.h"
+#include "compile/stage.h"
 #include "platform/folders.h"
 
 namespace cubind {
@@ -20,6 +21,18 @@ void add_cpp_bridges(Headers& headers) {
         cat("#pragma once\n#include <cuda/std/", name, ">\n#include \"stdint.h\"\n#include \"stddef.h\"\n",
             "namespace std { using namespace ::cuda::std; }\n");
   }
+  // The names that <cmath> puts in std would hide libcu++'s overloads for complex numbers.
+  headers["complex"] += "#include \"math.h\"\nnamespace std {\n";
+  for (const char* name : {"abs", "acos", "acosh", "asin", "asinh", "atan", "atanh", "cos", "cosh", "exp",
+                           "log", "log10", "pow", "sin", "sinh", "sqrt", "tan", "tanh"}) {
+    headers["complex"] += cat("template <class _T, class... _R> __device__ auto ", name,
+                              "(const complex<_T>& __z, const _R&... __rest) { return ::cuda::std::", name,
+                              "(__z, __rest...); }\n");
+  }
+  headers["complex"] += R"(template <class _T, class... _None>
+__device__ complex<_T> pow(const _T& __x, const complex<_T>& __z, _None...) { return ::cuda::std::pow(__x, __z); }
+}
+)";
   headers["limits"] =
       "#pragma once\n#include <cuda/std/limits>\nnamespace std { using ::cuda::std::numeric_limits; }\n";
   // libcu++ has no public <algorithm>, and most device code wants only these from it.
@@ -65,6 +78,17 @@ typedef struct alignas(CUDA_VERSION < 13000 ? 64 : 128) CUtensorMap_st { cuuint6
   }
 }
 
+/// CUB's own header of this name includes the algorithms that the host calls, which NVRTC refuses.
+void add_cub_bridge(Headers& headers, const Toolkit& toolkit) {
+  for (const std::string& folder : toolkit.include_dirs) {
+    for (const char* level : {"thread", "warp", "block"}) {
+      for (const std::string& name : list_folder(cat(folder, "/cub/", level))) {
+        if (name.ends_with(".cuh")) headers["cub/cub.cuh"] += cat("#include <cub/", level, "/", name, ">\n");
+      }
+    }
+  }
+}
+
 }  // namespace
 
 HeaderSearch::HeaderSearch(const Unit& unit)
@@ -86,10 +110,10 @@ void HeaderSearch::add_bridges(const Unit& unit) {
   Headers bridges = c_bridges();
   add_cpp_bridges(bridges);
   add_cuda_bridges(bridges, unit.toolkit);
+  add_cub_bridge(bridges, unit.toolkit);
   try {
     const std::string folder = real_path(bridge_folder_.emplace().path());
-    for (const auto& [name, text] : bridges)
-      write_file(cat(folder, "/", name), std::as_bytes(std::span(text)));
+    for (const auto& [name, text] : bridges) write_source_file(cat(folder, "/", name), text);
     folders.push_back(folder);
     system_folders.push_back(folder);
   } catch (const Error&) {

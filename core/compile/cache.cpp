@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "compile/digest.h"
 #include "compile/program_format.h"
 #include "platform/files.h"
 #include "platform/folders.h"
+#include "reflect/contents.h"
 
 namespace cubind {
 namespace {
@@ -14,6 +16,20 @@ constexpr std::string_view kSuffix = ".program";
 
 /// Small entries are charged more than their size, to bound their number and so the time that trimming takes.
 constexpr std::uint64_t kMostEntries = 2048;
+
+constexpr std::string_view kListSuffix = "-files";
+
+/// `list` has a path on each line. A damaged one gives a key that nothing is stored under.
+std::string key_with_files(const std::string& key, std::string_view list) {
+  Digest digest;
+  digest.add(key);
+  digest.add(list);
+  for (std::size_t start = 0, end = 0; (end = list.find('\n', start)) != std::string_view::npos;
+       start = end + 1) {
+    digest.add(stamp_of(std::string(list.substr(start, end - start))));
+  }
+  return digest.hex();
+}
 
 }  // namespace
 
@@ -54,6 +70,29 @@ void Cache::store(const std::string& key, const Program& program) const {
     return;
   }
   trim();
+}
+
+std::shared_ptr<const Program> Cache::find_depending(const std::string& key) const {
+  const std::string path = cat(path_of(key), kListSuffix);
+  if (!is_regular_file(path)) return nullptr;
+  try {
+    touch_file(path);
+    return find(key_with_files(key, as_text(read_file(path))));
+  } catch (const Error&) {
+    return nullptr;
+  }
+}
+
+void Cache::store_depending(const std::string& key, const std::set<std::string>& files,
+                            const Program& program) const {
+  std::string list;
+  for (const std::string& file : files) list += cat(file, "\n");
+  try {
+    write_file(cat(path_of(key), kListSuffix), as_bytes(list));
+  } catch (const Error&) {
+    return;
+  }
+  store(key_with_files(key, list), program);
 }
 
 void Cache::trim() const {

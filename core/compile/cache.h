@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "compile/program.h"
@@ -21,6 +22,12 @@ class Cache {
   [[nodiscard]] std::shared_ptr<const Program> find(const std::string& key) const;
   /// Removes the entries that were used longest ago, if the cache has grown too large.
   void store(const std::string& key, const Program& program) const;
+
+  /// An entry may depend on files that only its compile revealed. Their list is kept under the key that was
+  /// known beforehand, and the entry under one that covers their state too.
+  [[nodiscard]] std::shared_ptr<const Program> find_depending(const std::string& key) const;
+  void store_depending(const std::string& key, const std::set<std::string>& files,
+                       const Program& program) const;
 
  private:
   [[nodiscard]] std::string path_of(const std::string& key) const;

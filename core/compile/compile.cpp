@@ -3,73 +3,99 @@
 #include <algorithm>
 #include <functional>
 
+#include "compile/build.h"
 #include "compile/cache.h"
 #include "compile/digest.h"
 #include "compile/host_compiler.h"
-#include "compile/nvrtc.h"
+#include "compile/nvcc.h"
 #include "compile/passes.h"
-#include "compile/prebuilt.h"
 #include "compile/targets.h"
 
 namespace cubind {
 namespace {
 
-/// The host device's types come from NVRTC as a GPU's do. Every supported NVRTC knows this architecture.
-constexpr Architecture kHostArchitecture{.number = 75, .is_virtual = true};
+using Units = std::span<const Unit>;
+using Recipe = std::function<void(Units, Build&)>;
 
-/// The cached result for this unit and `purpose`, or else what `build` makes, which is then cached.
-std::shared_ptr<const Program> cached_or_built(const Unit& unit, const std::string& purpose,
-                                               const std::function<void(Program&)>& build) {
-  const std::optional<Cache> cache = unit.fingerprint ? Cache::from_environment() : std::nullopt;
+/// Nothing if the result cannot be cached.
+std::optional<std::string> key_of(Units units, const std::string& purpose) {
   Digest key;
-  key.add(unit.fingerprint.value_or(""));
+  for (const Unit& unit : units) {
+    if (!unit.fingerprint) return std::nullopt;
+    key.add(*unit.fingerprint);
+  }
   key.add(purpose);
-  if (auto found = cache ? cache->find(key.hex()) : nullptr) return found;
-  auto program = std::make_shared<Program>();
-  build(*program);
+  if (units[0].toolkit.is_nvcc) key.add(nvcc_settings());
+  return key.hex();
+}
+
+/// The cached result for this source and `purpose`, or else what `recipe` makes, which is then cached.
+std::shared_ptr<const Program> cached_or_built(const Source& source, const Toolkit& toolkit,
+                                               const std::string& purpose, const Recipe& recipe) {
+  const std::vector<Unit> units = units_of(source, toolkit);
+  const std::optional<std::string> key = key_of(units, purpose);
+  const std::optional<Cache> cache = key ? Cache::from_environment() : std::nullopt;
+  if (key && cache) {
+    if (auto found = toolkit.is_nvcc ? cache->find_depending(*key) : cache->find(*key)) return found;
+  }
+  Build build;
+  recipe(units, build);
   try {
     // A header that was edited meanwhile may have been read in either state.
-    if (cache && Unit(unit.source, unit.toolkit).fingerprint == unit.fingerprint)
-      cache->store(key.hex(), *program);
+    if (key && cache && key_of(units_of(source, toolkit), purpose) == key) {
+      toolkit.is_nvcc ? cache->store_depending(*key, build.system_files, build.program)
+                      : cache->store(*key, build.program);
+    }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the source was removed; the result still stands.
   }
-  return program;
+  return std::make_shared<Program>(std::move(build.program));
 }
 
-Image& add_image(Program& program, const Unit& unit, Architecture architecture) {
-  CodeCompile code = compile_code(unit, architecture);
-  // NVRTC runs one compile at a time, so nothing is gained by starting this one before the names are known.
-  const TypesCompile types = compile_types(unit, architecture, code.contents, Provenance::SameSource);
-  code.image.interface = describe(code.contents, types, Provenance::SameSource);
-  if (program.log.find(code.log) == std::string::npos)
-    program.log += cat(program.log.empty() ? "" : "\n", code.log);
-  return program.images.emplace_back(std::move(code.image));
-}
-
-void add_host_image(Program& program, const Unit& unit) {
-  Image& image = add_image(program, unit, kHostArchitecture);
-  image.target = kHostTarget;
-  image.format = ImageFormat::HostLibrary;
-  image.bytes = compile_for_host(unit.source, unit.text, *image.interface);
+/// Builds with the compiler that the source asks for or needs, in a version that suits `target`.
+std::shared_ptr<const Program> with_compiler(const Source& source, Target target, const std::string& purpose,
+                                             const Recipe& recipe) {
+  const auto with_nvcc = [&](std::string_view need) {
+    return cached_or_built(source, find_nvcc(target, need), purpose, recipe);
+  };
+  if (source.compiler == Compiler::Nvcc) return with_nvcc("nvcc was asked for");
+  const std::vector<std::string> flags = parse_options(source).flags;
+  const auto flag = std::ranges::find_if(flags, is_only_for_nvcc);
+  if (source.compiler == Compiler::Automatic && flag != flags.end()) {
+    return with_nvcc(cat("only nvcc takes the option ", *flag));
+  }
+  try {
+    return cached_or_built(source, find_toolkit(target), purpose, recipe);
+  } catch (const NeedsNvcc& refusal) {
+    if (source.compiler == Compiler::Nvrtc) throw;
+    Toolkit nvcc;
+    try {
+      nvcc = find_nvcc(target, cat(refusal.need, ", which only nvcc can compile"));
+    } catch (const Error& absence) {
+      fail(Status::CompileFailed, absence.what(), "\nNVRTC ", refusal.what());
+    }
+    return cached_or_built(source, nvcc, purpose, recipe);
+  }
 }
 
 Architecture supported_architecture(const Unit& unit, const std::string& name) {
   const std::optional<Architecture> architecture = parse_architecture(name);
   if (!architecture) {
     fail(Status::InvalidArgument, "'", name,
-         "' is not a target. Targets are written as sm_90, sm_90a, compute_90 ", "or host.");
+         "' is not a target. Targets are written as sm_90, sm_90a, compute_90 or host.");
   }
-  const Nvrtc& nvrtc = Nvrtc::of(unit.toolkit);
-  if (std::ranges::binary_search(nvrtc.architectures(), architecture->number)) return *architecture;
+  const CompilerFacts compiler = facts_of(unit.toolkit);
+  if (std::ranges::binary_search(compiler.architectures, architecture->number)) return *architecture;
   std::vector<std::string> known;
-  for (const int number : nvrtc.architectures()) known.push_back(cat("sm_", number));
-  fail(Status::Unsupported, "NVRTC ", cuda_version_name(nvrtc.version()), " cannot compile for ", name,
-       ". It knows ", join(known), ".");
+  known.reserve(compiler.architectures.size());
+  for (const int number : compiler.architectures) known.push_back(cat("sm_", number));
+  fail(Status::Unsupported, compiler.name, " ", cuda_version_name(compiler.version), " cannot compile for ",
+       name, ". It knows ", join(known), ".");
 }
 
 Architecture architecture_for_device(const Unit& unit, Target target) {
-  const Nvrtc& nvrtc = Nvrtc::of(unit.toolkit);
-  const Architecture usual = architecture_for(target, nvrtc.version(), nvrtc.architectures());
+  const CompilerFacts compiler = facts_of(unit.toolkit);
+  const Architecture usual =
+      architecture_for(target, compiler.version, compiler.architectures, compiler.name);
   if (unit.options.architecture.empty() || unit.options.architecture == "native") return usual;
   const Architecture chosen = supported_architecture(unit, unit.options.architecture);
   if (fitness(chosen, target) == 0) {
@@ -77,14 +103,6 @@ Architecture architecture_for_device(const Unit& unit, Target target) {
          target.architecture, " GPU. Leave out the -arch option, and the device's own is used.");
   }
   return chosen;
-}
-
-/// The image's own architecture, so that __CUDA_ARCH__ is the same, or else the nearest that NVRTC knows.
-Architecture architecture_for_types(const Unit& unit, Architecture built_for) {
-  const std::vector<int>& known = Nvrtc::of(unit.toolkit).architectures();
-  const auto nearest = std::ranges::lower_bound(known, built_for.number);
-  if (nearest != known.end() && *nearest == built_for.number) return built_for;
-  return {.number = nearest != known.end() ? *nearest : known.back()};
 }
 
 std::string purpose_of(Target target) {
@@ -108,10 +126,9 @@ Source with_templates_of(Source source, const Interface& interface) {
 }  // namespace
 
 std::shared_ptr<const Program> compile(const Source& source, Target target) {
-  const Unit unit(source, find_toolkit(target));
-  return cached_or_built(unit, purpose_of(target), [&](Program& program) {
-    if (target.is_host()) return add_host_image(program, unit);
-    add_image(program, unit, architecture_for_device(unit, target));
+  return with_compiler(source, target, purpose_of(target), [&](Units units, Build& build) {
+    if (target.is_host()) return build.add_host_image(units);
+    build.add_image(units, architecture_for_device(units[0], target));
   });
 }
 
@@ -124,22 +141,21 @@ std::shared_ptr<const Program> compile(const Source& source, std::span<const std
     const int number = parse_architecture(name).value_or(Architecture{}).number;
     if (number != 0 && (oldest.is_host() || number < oldest.architecture)) oldest.architecture = number;
   }
-  const Unit unit(source, find_toolkit(oldest));
-  if (!unit.options.architecture.empty()) {
-    fail(Status::InvalidArgument, "the -arch option conflicts with the list of targets. Add '",
-         unit.options.architecture, "' to that list instead.");
+  if (const std::string chosen = parse_options(source).architecture; !chosen.empty()) {
+    fail(Status::InvalidArgument, "the -arch option conflicts with the list of targets. Add '", chosen,
+         "' to that list instead.");
   }
   const bool has_host = std::ranges::find(names, kHostTarget) != names.end();
   const std::string purpose = cat("targets ", join(names), " ", has_host ? purpose_of({}) : "");
-  return cached_or_built(unit, purpose, [&](Program& program) {
+  return with_compiler(source, oldest, purpose, [&](Units units, Build& build) {
     for (const std::string& name : names) {
-      if (name != kHostTarget) supported_architecture(unit, name);
+      if (name != kHostTarget) supported_architecture(units[0], name);
     }
     for (const std::string& name : names) {
       if (name == kHostTarget) {
-        add_host_image(program, unit);
+        build.add_host_image(units);
       } else {
-        add_image(program, unit, supported_architecture(unit, name));
+        build.add_image(units, supported_architecture(units[0], name));
       }
     }
   });
@@ -156,20 +172,17 @@ std::shared_ptr<const Program> import_image(ByteView image, const Source* source
     prebuilt.image.interface = describe(prebuilt.contents);
     return std::make_shared<Program>(Program{.images = {std::move(prebuilt.image)}});
   }
-  // This NVRTC only reads types, so the driver need not be able to load its output.
-  const Unit unit(*source, find_toolkit({.architecture = target.architecture}));
   Digest digest;
   digest.add(as_text(prebuilt.image.bytes));
-  return cached_or_built(unit, cat("image ", digest.hex(), " ", purpose_of(target)), [&](Program& program) {
-    const Architecture architecture = architecture_for_types(unit, prebuilt.contents.architecture);
-    const TypesCompile types = compile_types(unit, architecture, prebuilt.contents, Provenance::Prebuilt);
-    prebuilt.image.interface = describe(prebuilt.contents, types, Provenance::Prebuilt);
-    if (target.is_host()) {
-      add_host_image(program, Unit(with_templates_of(*source, *prebuilt.image.interface), unit.toolkit));
-    } else {
-      program.images.push_back(std::move(prebuilt.image));
-    }
-  });
+  const std::string purpose = cat("image ", digest.hex(), " ", purpose_of(target));
+  // This compiler only reads types, so the driver need not be able to load its output.
+  return with_compiler(
+      *source, {.architecture = target.architecture}, purpose, [&](Units units, Build& build) {
+        prebuilt.image.interface = build.describe_prebuilt(units, prebuilt.contents);
+        if (!target.is_host()) return build.program.images.push_back(prebuilt.image);
+        build.add_host_image(
+            units_of(with_templates_of(*source, *prebuilt.image.interface), units[0].toolkit));
+      });
 }
 
 }  // namespace cubind

@@ -1,9 +1,12 @@
 #include "compile/compiler_log.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "base/text.h"
+#include "compile/translator.h"
+#include "platform/folders.h"
 
 namespace cubind {
 namespace {
@@ -14,6 +17,24 @@ std::size_t leading_number(std::string_view text) {
   std::size_t value = 0;
   std::from_chars(text.data(), text.data() + text.size(), value);
   return value;
+}
+
+/// The first header that the log says is missing.
+std::string_view missing_header(std::string_view log) {
+  constexpr std::string_view kMark = "open source file \"";
+  const std::size_t at = log.find(kMark);
+  if (at == npos) return {};
+  log.remove_prefix(at + kMark.size());
+  return log.substr(0, log.find('"'));
+}
+
+bool is_host_header(std::string_view name) {
+  constexpr std::array kNames{"complex.h",   "ctype.h",   "errno.h",  "fcntl.h", "fenv.h",    "getopt.h",
+                              "immintrin.h", "locale.h",  "memory.h", "omp.h",   "pthread.h", "setjmp.h",
+                              "signal.h",    "strings.h", "unistd.h", "wchar.h"};
+  // Only the C++ library's headers have neither an extension nor a folder.
+  return name.find_first_of("./") == npos || name.starts_with("sys/") || name.starts_with("bits/") ||
+         std::ranges::find(kNames, name) != kNames.end() || is_regular_file(cat("/usr/include/", name));
 }
 
 }  // namespace
@@ -43,21 +64,26 @@ std::vector<Diagnostic> errors_in(std::string_view log, std::string_view file) {
   return errors;
 }
 
+std::string need_for_nvcc(std::string_view log) {
+  const auto has = [&](std::string_view text) { return log.find(text) != npos; };
+  const std::string_view header = missing_header(log);
+  if (!header.empty()) return is_host_header(header) ? cat("needs the host's header <", header, ">") : "";
+  const bool has_host_code = has("considered a host function") || has("considered a host variable") ||
+                             has("not allowed in JIT mode");
+  return has_host_code ? "holds host code" : "";
+}
+
 std::string advice_for(std::string_view log) {
   const auto has = [&](std::string_view text) { return log.find(text) != npos; };
-  if (has("cannot open source file") || has("could not open source file")) {
-    return "\nA header of your own needs its folder in include_dirs=, or its text in headers=. Headers that "
-           "only "
-           "host code can use, such as <iostream> and <vector>, do not exist here: put them and the code "
-           "that "
-           "uses them inside #ifndef __CUDACC_RTC__.";
+  if (const std::string need = need_for_nvcc(log); !need.empty()) {
+    return cat("\nThe source ", need,
+               ", which NVRTC cannot compile. Compile it with nvcc, mark a function that ",
+               "kernels call __device__, or put what is the host's inside #ifndef __CUDACC_RTC__.");
   }
-  if (has("considered a host function") || has("host functions are not allowed") ||
-      has("considered a host variable")) {
-    return "\nOnly device code is compiled. Mark it __device__, or put host code inside #ifndef "
-           "__CUDACC_RTC__.";
+  if (!missing_header(log).empty() || has("No such file or directory")) {
+    return "\nA header of your own needs its folder in include_dirs=, or its text in headers=.";
   }
-  if (has("__nv_name_map")) {
+  if (has(kNamesFile)) {
     return "\nEach entry of names= must name one kernel or global, with all its template arguments.";
   }
   return "";

@@ -2,20 +2,19 @@
 
 #include <algorithm>
 #include <array>
+#include <deque>
 #include <filesystem>
-#include <optional>
+#include <functional>
+#include <set>
 #include <system_error>
 
+#include "compile/host_cxx.h"
 #include "compile/host_entries.h"
 #include "compile/host_headers.h"
-#include "compile/host_launch_bounds.h"
 #include "compile/host_object.h"
 #include "compile/host_options.h"
-#include "compile/source_text.h"
-#include "platform/files.h"
 #include "platform/process.h"
-#include "reflect/contents.h"
-#include "reflect/names.h"
+#include "types/builtin.h"
 
 namespace cubind {
 namespace {
@@ -23,23 +22,24 @@ namespace {
 namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
 
-constexpr std::array kCompileFlags{"-O1", "-fPIC", "-pipe", "-w", "-fvisibility=hidden",
-                                   "-fno-diagnostics-color",
-                                   // Device code has none of these.
-                                   "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
-                                   "-fno-math-errno", "-fno-stack-protector", "-U_FORTIFY_SOURCE",
-                                   // Kernels pun types and overflow integers, and a GPU's compiler lets them.
-                                   "-fno-strict-aliasing", "-fwrapv",
-                                   // The table of entries may have to name a private type.
-                                   "-fno-access-control",
-                                   // A large frame must not step over its fiber's guard page.
-                                   "-fstack-clash-protection",
-                                   // See host_builtins/cubind/faults.h and system.h.
-                                   "-fsanitize=null,alignment,integer-divide-by-zero", "-fno-builtin-printf"};
+constexpr std::array kCompileFlags{
+    "-O1", "-fPIC", "-pipe", "-w", "-fvisibility=hidden", "-fno-diagnostics-color",
+    // Device code has none of these.
+    "-fno-threadsafe-statics", "-fno-math-errno", "-fno-stack-protector", "-U_FORTIFY_SOURCE",
+    // Kernels pun types and overflow integers, and a GPU's compiler lets them.
+    "-fno-strict-aliasing", "-fwrapv",
+    // The table of entries may have to name a private type.
+    "-fno-access-control",
+    // A large frame must not step over its fiber's guard page.
+    "-fstack-clash-protection",
+    // See host_builtins/cubind/faults.h and system.h.
+    "-fsanitize=null,alignment,integer-divide-by-zero", "-fno-builtin-printf"};
+
+constexpr std::array kDeviceOnlyFlags{"-fno-exceptions", "-fno-rtti"};
+/// These let the linker drop whatever no kernel reaches.
+constexpr std::array kHostCodeFlags{"-ffunction-sections", "-fdata-sections"};
 
 constexpr std::array kGccFlags{"-fpermissive", "-fmax-errors=5",
-                               // Code that no kernel reaches is dropped, so inline PTX there does no harm.
-                               "-fwhole-program",
                                // A unique symbol would be shared among all loads of the module.
                                "-fno-gnu-unique",
                                // An `extern __shared__` array has no initialiser to call.
@@ -47,30 +47,10 @@ constexpr std::array kGccFlags{"-fpermissive", "-fmax-errors=5",
 
 constexpr std::array kClangFlags{"-Wno-everything", "-ferror-limit=5"};
 
-/// The command that runs the compiler. CXX may hold flags or a launcher, as in "ccache g++".
-Arguments find_compiler() {
-  for (const char* variable : {"CUBIND_HOST_CXX", "CXX"}) {
-    const std::optional<std::string> value = environment_variable(variable);
-    if (!value) continue;
-    if (const auto path = find_program(*value)) return {*path};
-    Arguments words = split_outside_brackets(*value, " ");
-    std::erase(words, "");
-    const auto path = words.empty() ? std::nullopt : find_program(words[0]);
-    if (!path) {
-      fail(Status::Unavailable, "the host device needs a C++ compiler, but ", variable, " is '", *value,
-           "', which is not a program; set CUBIND_HOST_CXX to the path of g++");
-    }
-    words[0] = *path;
-    return words;
-  }
-  for (const char* name :
-       {"x86_64-conda-linux-gnu-g++", "aarch64-conda-linux-gnu-g++", "g++", "c++", "clang++"}) {
-    if (const auto path = find_program(name)) return {*path};
-  }
-  fail(Status::Unavailable,
-       "the host device needs a C++ compiler, and PATH has no g++, c++ or clang++; install g++ 12 or later, "
-       "or set CUBIND_HOST_CXX to its path");
-}
+/// The constructors and destructors of a source's host objects must never run. CUDA allows device objects
+/// none.
+constexpr std::string_view kNoConstructors =
+    "SECTIONS { /DISCARD/ : { *(.init_array* .fini_array* .ctors* .dtors*) } } INSERT BEFORE .text;\n";
 
 // By name, since asking would cost a process. `c++` is a link to the real one.
 bool is_clang(const Arguments& compiler) {
@@ -98,119 +78,157 @@ std::string_view obstacle(std::string_view log) {
   return "needs something that the host compiler or the device's built-ins lack";
 }
 
-std::string string_literal(std::string_view text) {
-  std::string out = "\"";
-  for (const char letter : text) {
-    if (letter == '"' || letter == '\\' || letter == '\n') out += '\\';
-    out += letter == '\n' ? 'n' : letter;
-  }
-  return out + '"';
+// NVRTC or nvcc has accepted the source by now, so a failure is a limit of this device and not the user's
+// mistake.
+[[noreturn]] void refuse(const Unit& unit, const Arguments& compiler, const ProcessResult& result) {
+  constexpr std::size_t kLogLimit = 4000;
+  fail(Status::Unsupported, "the host device cannot run ", unit.name, ", which ", obstacle(result.output),
+       "; run it on a GPU, or put that part under #ifndef __CUBIND_HOST__. ", compiler[0], " exited with ",
+       result.exit_code, ":\n", result.output.substr(0, kLogLimit));
 }
 
-/// One compile, and its files.
-class HostBuild {
+bool holds_complex(const Type& type) {
+  if (type.kind == Kind::Array) return holds_complex(*type.element);
+  return type.name.starts_with("complex<") && find_builtin(type.name) == &type;
+}
+
+/// Under NVRTC `std::` is libcu++. Where that lays out a type of the interface unlike the host's library, the
+/// host compiler must use it too. It is slow to parse, so other sources keep the host's.
+std::string layout_headers(const Interface& interface) {
+  std::set<std::string_view> headers;
+  for (const NamedType& named : interface.types) {
+    const Type& type = *named.type;
+    if (type.name.starts_with("cuda::std::") && type.name.find("::tuple<") != std::string::npos)
+      headers.insert("tuple");
+    if (std::ranges::any_of(type.fields, [](const Field& field) { return holds_complex(*field.type); })) {
+      headers.insert("complex");
+    }
+  }
+  std::string text;
+  for (const std::string_view name : headers) text += cat("#include <cubind/libcudacxx_", name, ".h>\n");
+  return text;
+}
+
+/// Compiles one unit to an object file.
+class HostUnit {
  public:
-  HostBuild(const Source& source, std::string_view text)
-      : unit_(source, find_toolkit(Target{})), options_(host_options(unit_)), text_(text) {
-    write_host_headers(path("builtins"), unit_.toolkit.include_dirs);
-    for (const auto& [name, contents] : source.headers) write_header(name, contents);
+  HostUnit(const Unit& unit, const Arguments& compiler, const std::string& builtins)
+      : unit_(unit),
+        compiler_(compiler),
+        builtins_(builtins),
+        stage_(unit, Stage::Folders::AsGiven),
+        options_(host_options(unit, stage_)) {}
+
+  /// `entries` gives the code that follows the source.
+  void compile(const Interface& whole, const std::function<std::string(const Scopes*)>& entries) const {
+    const std::string preamble = unit_.toolkit.is_nvcc
+                                     ? "#undef __CUDACC_RTC__\n#include <cubind/host_code.h>\n"
+                                     : layout_headers(whole);
+    ProcessResult result = attempt(preamble, entries(nullptr));
+    if (result.exit_code == 0) return;
+    // What few sources need, and all would wait for, is left to a second try.
+    if (preprocess().exit_code != 0) refuse(unit_, compiler_, result);
+    const Scopes scopes = find_scopes(as_text(read_file(stage_.path("unit.ii"))));
+    result = attempt(preamble + "#include <cubind/rare_builtins.h>\n", entries(&scopes));
+    if (result.exit_code != 0) refuse(unit_, compiler_, result);
   }
 
-  Bytes run(const Interface& interface) {
-    const std::vector<std::uint64_t> bounds = launch_bounds(unit_, interface);
-    ProcessResult result = compile("", host_entries(interface, bounds, nullptr));
-    if (result.exit_code != 0) {
-      // What few sources need, and all would wait for, is left to a second try.
-      const ProcessResult preprocessed = run_compiler({"-E", "-o", path("unit.ii")});
-      if (preprocessed.exit_code != 0) refuse(result);
-      const Scopes scopes = find_scopes(as_text(read_file(path("unit.ii"))));
-      result = compile("#include <cubind/rare_builtins.h>\n", host_entries(interface, bounds, &scopes));
-      if (result.exit_code != 0) refuse(result);
-    }
-    link();
-    return read_file(path("module.so"));
-  }
+  [[nodiscard]] std::string object() const { return stage_.path("unit.o"); }
 
  private:
-  // Deep, so that a name such as "../../common.h" stays inside our own folder.
-  static constexpr std::string_view kSourceFolder = "source/_/_/_/_/_/_/_/_";
-
-  [[nodiscard]] std::string path(std::string_view name) const { return cat(folder_.path(), "/", name); }
-  [[nodiscard]] std::string main_file() const { return cat(path(kSourceFolder), "/cubind-unit.cpp"); }
-
-  void write_header(const std::string& name, std::string_view contents) const {
-    const fs::path inside = fs::path(kSourceFolder) / name;
-    if (name.starts_with('/') || std::ranges::count(inside, "..") > std::ranges::count(kSourceFolder, '_')) {
-      fail(Status::Unsupported, "the host device cannot stand an in-memory header in for the path '", name,
-           "'; give it a short relative name");
-    }
-    write_source_file(path(inside.string()), contents);
+  [[nodiscard]] ProcessResult attempt(std::string_view preamble, std::string_view entries) const {
+    write_source_file(
+        stage_.main_file("cpp"),
+        cat("#include <cubind/builtins.h>\n", preamble, options_.directives, line_directive(unit_.name),
+            unit_.text, "\n\n", line_directive("<cubind's table of kernels and globals>"), entries));
+    if (!unit_.toolkit.is_nvcc) return run({"-c", "-o", object(), stage_.main_file("cpp")});
+    // A launch may come from a macro or a header.
+    if (ProcessResult result = preprocess(); result.exit_code != 0) return result;
+    const std::string expanded = stage_.path("unit.ii");
+    write_source_file(expanded, without_launch_syntax(std::string(as_text(read_file(expanded)))));
+    return run({"-c", "-o", object(), expanded});
   }
 
-  [[nodiscard]] ProcessResult compile(std::string_view preamble, std::string_view entries) const {
-    write_source_file(main_file(), cat("#include <cubind/builtins.h>\n", preamble, options_.directives,
-                                       "#line 1 ", string_literal(source_name(unit_.source)), "\n", text_,
-                                       "\n\n#line 1 \"<cubind's table of kernels and globals>\"\n", entries));
-    return run_compiler({"-c", "-o", path("unit.o")});
+  [[nodiscard]] ProcessResult preprocess() const {
+    return run({"-E", "-o", stage_.path("unit.ii"), stage_.main_file("cpp")});
   }
 
-  [[nodiscard]] ProcessResult run_compiler(const Arguments& action) const {
+  [[nodiscard]] ProcessResult run(const Arguments& action) const {
     Arguments command = compiler_;
-    command.insert(command.end(), kCompileFlags.begin(), kCompileFlags.end());
-    if (is_clang(compiler_)) {
-      command.insert(command.end(), kClangFlags.begin(), kClangFlags.end());
-    } else {
-      command.insert(command.end(), kGccFlags.begin(), kGccFlags.end());
-    }
-    command.insert(command.end(), {"-I", path(kSourceFolder)});
-    command.insert(command.end(), options_.flags.begin(), options_.flags.end());
-    command.insert(command.end(), {"-I", path("builtins")});
-    command.insert(command.end(), action.begin(), action.end());
-    command.push_back(main_file());
+    const auto add = [&](const auto& flags) { command.insert(command.end(), flags.begin(), flags.end()); };
+    add(kCompileFlags);
+    add(unit_.toolkit.is_nvcc ? kHostCodeFlags : kDeviceOnlyFlags);
+    is_clang(compiler_) ? add(kClangFlags) : add(kGccFlags);
+    // Code that no kernel reaches is then dropped, so inline PTX there does no harm.
+    if (!is_clang(compiler_) && unit_.source.linked.empty()) command.emplace_back("-fwhole-program");
+    add(options_.flags);
+    add(Arguments{"-I", builtins_});
+    add(action);
     return run_process(command);
   }
 
-  void link() const {
-    Arguments command = compiler_;
-    command.insert(command.end(), {"-shared", "-s", "-nodefaultlibs", "-Wl,-z,defs,-Bsymbolic", "-o",
-                                   path("module.so"), path("unit.o")});
-    const ObjectNeeds needs = read_object_needs(read_file(path("unit.o")));
-    if (!needs.dynamic_shared.empty()) {
-      write_source_file(path("shared.s"), dynamic_shared_assembly(needs.dynamic_shared));
-      command.push_back(path("shared.s"));
-    }
-    // It doubles the time that linking takes.
-    if (needs.cpp_library) command.emplace_back("-lstdc++");
-    command.insert(command.end(), {"-lm", "-lc", "-lgcc"});
-    if (const ProcessResult result = run_process(command); result.exit_code != 0) refuse(result);
-  }
-
-  // NVRTC has accepted the source by now, so a failure is a limit of this device and not the user's mistake.
-  [[noreturn]] void refuse(const ProcessResult& result) const {
-    constexpr std::size_t kLogLimit = 4000;
-    fail(Status::Unsupported, "the host device cannot run ", source_name(unit_.source), ", which ",
-         obstacle(result.output), "; run it on a GPU, or put that part under #ifndef __CUBIND_HOST__. ",
-         compiler_[0], " exited with ", result.exit_code, ":\n", result.output.substr(0, kLogLimit));
-  }
-
-  Arguments compiler_ = find_compiler();
-  Unit unit_;
+  const Unit& unit_;
+  const Arguments& compiler_;
+  std::string builtins_;
+  Stage stage_;
   HostOptions options_;
-  std::string_view text_;
-  TemporaryFolder folder_;
 };
+
+Bytes link(const Unit& first, const Arguments& compiler, const Arguments& objects,
+           const std::string& folder) {
+  Arguments command = compiler;
+  command.insert(command.end(),
+                 {"-shared", "-s", "-nodefaultlibs", cat("-Wl,-z,defs,-Bsymbolic,-init=", kHostInitialiser),
+                  "-o", folder + "/module.so"});
+  std::set<std::string> dynamic_shared;
+  bool cpp_library = false;
+  for (const std::string& object : objects) {
+    command.push_back(object);
+    const ObjectNeeds needs = read_object_needs(read_file(object));
+    dynamic_shared.insert(needs.dynamic_shared.begin(), needs.dynamic_shared.end());
+    cpp_library = cpp_library || needs.cpp_library;
+  }
+  if (!dynamic_shared.empty()) {
+    write_source_file(folder + "/shared.s",
+                      dynamic_shared_assembly({dynamic_shared.begin(), dynamic_shared.end()}));
+    command.push_back(folder + "/shared.s");
+  }
+  if (first.toolkit.is_nvcc) {
+    write_source_file(folder + "/script.ld", kNoConstructors);
+    // Only the module is exported, so nothing keeps the library's templates that host code used.
+    write_source_file(folder + "/exports.map", "{ global: cubind_host_module; local: *; };\n");
+    command.insert(command.end(),
+                   {"-Wl,--gc-sections", "-T", folder + "/script.ld", "-Xlinker",
+                    cat("--version-script=", folder, "/exports.map"), "-Wl,--as-needed", "-lgcc_s"});
+  }
+  // It doubles the time that linking takes.
+  if (cpp_library) command.emplace_back("-lstdc++");
+  command.insert(command.end(), {"-lm", "-lc", "-lgcc"});
+  if (const ProcessResult result = run_process(command); result.exit_code != 0)
+    refuse(first, compiler, result);
+  return read_file(folder + "/module.so");
+}
 
 }  // namespace
 
-Bytes compile_for_host(const Source& source, const std::string& text, const Interface& interface) {
-  return HostBuild(source, text).run(interface);
+Bytes compile_for_host(std::span<const Unit> units, std::span<const FileInterface> parts,
+                       const Interface& whole) {
+  const Arguments compiler = host_cxx_command();
+  const TemporaryFolder folder;
+  const std::string builtins = folder.path() + "/builtins";
+  write_host_headers(builtins, units[0].toolkit);
+  std::deque<HostUnit> compiled;
+  Arguments objects;
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    compiled.emplace_back(units[i], compiler, builtins).compile(whole, [&](const Scopes* scopes) {
+      return host_entries(*parts[i].interface, whole, i, scopes) +
+             (i == 0 ? host_tables(whole, units.size()) : "");
+    });
+    objects.push_back(compiled.back().object());
+  }
+  return link(units[0], compiler, objects, folder.path());
 }
 
-std::string host_compiler_identity() {
-  const Arguments compiler = find_compiler();
-  std::error_code ignored;
-  return cat(host_sources_digest(), " ", join(compiler, " "), " ", fs::file_size(compiler[0], ignored), " ",
-             fs::last_write_time(compiler[0], ignored).time_since_epoch().count());
-}
+std::string host_compiler_identity() { return cat(host_sources_digest(), " ", host_cxx_identity()); }
 
 }  // namespace cubind

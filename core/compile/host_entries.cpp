@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "compile/host_builtins/cubind/abi.h"
 #include "reflect/names.h"
 
 namespace cubind {
@@ -41,17 +42,11 @@ bool is_reachable(const Entity& entity, const std::vector<Entity>& all) {
 }
 
 std::string address_of(const EntityName& entity, const Scopes* scopes) {
-  if (!entity.aliases.empty()) {
-    // The alias is what the user wrote, so its typedefs mean here what they mean in the source.
-    const std::string& alias = entity.aliases.front();
-    const bool is_address =
-        alias.find('&') < alias.find('<') || alias.starts_with('(') || alias.starts_with("static_cast");
-    return is_address ? alias : "&" + alias;
-  }
+  // The alias is what the user wrote, so its typedefs mean here what they mean in the source.
+  if (!entity.aliases.empty()) return address_expression(entity.aliases.front());
   if (scopes == nullptr) return "&" + entity.name;
   const auto scope = scopes->find(entity.name);
-  return cat("&::", scope == scopes->end() || entity.symbol.starts_with("_Z") ? "" : scope->second,
-             entity.name);
+  return cat("&::", scope == scopes->end() || entity.symbol != entity.name ? "" : scope->second, entity.name);
 }
 
 /// The arguments of `__agrees`.
@@ -63,6 +58,11 @@ std::string sizes_of(std::uint64_t size, const Type* type) {
 std::string size_check(std::string_view condition, std::string_view what) {
   return cat("static_assert(__cubind::", condition, ", \"cubind: ", what,
              " has another size under the host compiler than on a GPU\");\n");
+}
+
+template <class Entity>
+std::size_t index_in(const std::vector<Entity>& all, const Entity& entity) {
+  return std::ranges::find(all, entity.symbol, &Entity::symbol) - all.begin();
 }
 
 }  // namespace
@@ -104,17 +104,14 @@ Scopes find_scopes(std::string_view preprocessed) {
   return scopes;
 }
 
-std::string host_entries(const Interface& interface, std::span<const std::uint64_t> max_threads,
+std::string host_entries(const Interface& own, const Interface& whole, std::size_t number,
                          const Scopes* scopes) {
   std::string code;
-  std::string kernels;
-  for (std::size_t i = 0; i < interface.kernels.size(); ++i) {
-    const KernelInfo& kernel = interface.kernels[i];
-    if (!is_reachable(kernel, interface.kernels)) {
-      kernels += "{}, ";
-      continue;
-    }
-    const bool is_overloaded = std::ranges::count(interface.kernels, kernel.name, &KernelInfo::name) > 1;
+  std::string entries;
+  for (const KernelInfo& kernel : own.kernels) {
+    if (!is_reachable(kernel, own.kernels)) continue;
+    const std::size_t i = index_in(whole.kernels, kernel);
+    const bool is_overloaded = std::ranges::count(own.kernels, kernel.name, &KernelInfo::name) > 1;
     const bool by_signature =
         (is_overloaded || scopes != nullptr) && !kernel.signature.empty() && kernel.aliases.empty();
     const std::string name = cat("__cubind_kernel_", i);
@@ -128,25 +125,52 @@ std::string host_entries(const Interface& interface, std::span<const std::uint64
       code += size_check(cat("__parameters_agree(", name, ", {", sizes, "})"),
                          cat("a parameter of ", kernel.name, "(), or what it points to,"));
     }
-    kernels += cat("{__cubind::__run_thread<", name, ">, ", max_threads[i], "}, ");
+    const std::uint64_t most = cubind_host_abi::kMaxThreads;
+    entries += cat("__cubind_kernels[", i, "] = {__cubind::__run_thread<", name, ">, ",
+                   kernel.max_threads != 0 ? std::min(kernel.max_threads, most) : most, "};\n");
   }
-
-  std::string globals;
-  for (const GlobalInfo& global : interface.globals) {
-    if (!is_reachable(global, interface.globals)) {
-      globals += "nullptr, ";
-      continue;
-    }
+  for (const GlobalInfo& global : own.globals) {
+    if (!is_reachable(global, own.globals)) continue;
     const std::string address = address_of(global, scopes);
     code += size_check(cat("__agrees<__typeof__(*", address, ")>(", sizes_of(global.size, global.type), ")"),
                        cat("the global ", global.name, ", or what it points to,"));
-    globals += cat("(void*)", address, ", ");
+    entries += cat("__cubind_globals[", index_in(whole.globals, global), "] = (void*)", address, ";\n");
   }
-  return cat(code, "static constexpr __cubind::__Kernel __cubind_kernels[] = {", kernels, "{}};\n",
-             "static void* const __cubind_globals[] = {", globals, "nullptr};\n",
+  return cat(code, "extern __cubind::__Kernel __cubind_kernels[];\nextern void* __cubind_globals[];\n",
+             "void __cubind_enter_", number, "() {\n", entries, "}\n");
+}
+
+std::string host_tables(const Interface& whole, std::size_t sources) {
+  std::string calls;
+  std::string declarations;
+  for (std::size_t i = 0; i < sources; ++i) {
+    declarations += cat("void __cubind_enter_", i, "();\n");
+    calls += cat("__cubind_enter_", i, "();\n");
+  }
+  return cat(declarations, "__cubind::__Kernel __cubind_kernels[", whole.kernels.size() + 1, "];\n",
+             "void* __cubind_globals[", whole.globals.size() + 1, "];\n",
+             "extern \"C\" __attribute__((__externally_visible__)) void ", kHostInitialiser, "() {\n", calls,
+             "}\n",
              "extern \"C\" __attribute__((__visibility__(\"default\"), __externally_visible__))\n"
              "const __cubind::__Module cubind_host_module = __cubind::__module(__cubind_kernels, "
              "__cubind_globals);\n");
+}
+
+std::string without_launch_syntax(std::string text) {
+  std::size_t open = std::string::npos;
+  std::string_view last;
+  for (std::size_t at = 0; at < text.size();) {
+    std::size_t end = token_end(text, at);
+    if (text.compare(at, 3, "<<<") == 0 && last != "operator") open = at;
+    if (open != std::string::npos && text.compare(at, 3, ">>>") == 0 && text.compare(at, 4, ">>>>") != 0) {
+      end = at + 3;
+      std::replace_if(&text[open], &text[end], [](char letter) { return letter != '\n'; }, ' ');
+      open = std::string::npos;
+    }
+    if (static_cast<unsigned char>(text[at]) > ' ') last = std::string_view(text).substr(at, end - at);
+    at = end;
+  }
+  return text;
 }
 
 }  // namespace cubind

@@ -5,7 +5,7 @@
 #include <set>
 #include <system_error>
 
-#include "platform/files.h"
+#include "compile/stage.h"
 
 namespace cubind {
 namespace {
@@ -50,22 +50,17 @@ std::set<std::string> toolkit_libraries(std::span<const std::string> toolkit_dir
 
 }  // namespace
 
-void write_source_file(const std::string& path, std::string_view text) {
-  // If the folders cannot be made, the write says why.
-  std::error_code ignored;
-  fs::create_directories(fs::path(path).parent_path(), ignored);
-  write_file(path, std::as_bytes(std::span(text)));
-}
-
-void write_host_headers(const std::string& folder, std::span<const std::string> toolkit_dirs) {
+void write_host_headers(const std::string& folder, const Toolkit& toolkit) {
   const auto write = [&](std::string_view name, std::string_view text) {
     write_source_file(cat(folder, "/", name), text);
   };
   for (const EmbeddedFile& file : host_builtin_files()) write(file.name, file.text);
+  if (toolkit.is_nvcc) write("cuda_runtime.h", as_library("cuda_runtime.h"));
   for (const char* name : kCLibraryHeaders) {
-    write(name, cat("#if defined(__CUDACC__) || defined(__CUBIND_SMALL_C_LIBRARY)\n"
-                    "#include <cubind/c_library.h>\n#else\n#include_next <",
-                    name, ">\n#endif\n"));
+    write(name, toolkit.is_nvcc ? as_library(name)
+                                : cat("#if defined(__CUDACC__) || defined(__CUBIND_SMALL_C_LIBRARY)\n"
+                                      "#include <cubind/c_library.h>\n#else\n#include_next <",
+                                      name, ">\n#endif\n"));
   }
   for (const char* name : kRuntimeHeaders) {
     write(name, cat("#ifdef __CUDACC__\n#include <cubind/runtime_types.h>\n#else\n#include_next <", name,
@@ -73,7 +68,7 @@ void write_host_headers(const std::string& folder, std::span<const std::string> 
   }
   write("cuda.h", "#if __has_include_next(<cuda.h>)\n#include_next <cuda.h>\n#endif\n");
   for (const char* name : kStandardLibraries) write(name, as_library(name));
-  for (const std::string& name : toolkit_libraries(toolkit_dirs)) write(name, as_library(name));
+  for (const std::string& name : toolkit_libraries(toolkit.include_dirs)) write(name, as_library(name));
 }
 
 }  // namespace cubind

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "compile/toolkit.h"
+
 namespace cubind {
 
 struct EmbeddedFile {
@@ -19,10 +21,7 @@ std::span<const EmbeddedFile> host_builtin_files();
 std::string_view host_sources_digest();
 
 /// Fills `folder` with the built-ins, and with the headers that go in front of the system's and the
-/// toolkit's.
-void write_host_headers(const std::string& folder, std::span<const std::string> toolkit_dirs);
-
-/// Writes a file, and makes the folders that lead to it.
-void write_source_file(const std::string& path, std::string_view text);
+/// toolkit's. A source that nvcc compiled may hold host code, and gets the whole C library.
+void write_host_headers(const std::string& folder, const Toolkit& toolkit);
 
 }  // namespace cubind

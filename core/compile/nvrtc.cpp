@@ -1,7 +1,6 @@
 #include "compile/nvrtc.h"
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -16,19 +15,17 @@ constexpr int kInvalidOption = 5;
 constexpr int kCompilationError = 6;
 constexpr int kFirstWithOwnCache = 12090;
 
-std::atomic<std::uint64_t> runs{0};
-
 std::vector<SharedLibrary> open_libraries(const Toolkit& toolkit) {
   std::vector<SharedLibrary> libraries;
   std::string error;
   // NVRTC opens its builtins by bare name, which works from any folder only if they are loaded already.
-  const std::string folder = parent_folder(toolkit.library);
+  const std::string folder = parent_folder(toolkit.compiler);
   for (const std::string& name : list_folder(folder)) {
     if (!name.starts_with(cat("libnvrtc-builtins.so.", toolkit.major, "."))) continue;
     if (auto builtins = SharedLibrary::open(cat(folder, "/", name), error))
       libraries.push_back(std::move(*builtins));
   }
-  auto library = SharedLibrary::open(toolkit.library, error);
+  auto library = SharedLibrary::open(toolkit.compiler, error);
   if (!library) {
     fail(Status::Unavailable, "cannot load NVRTC: ", error,
          ". Install it again, or set CUDA_HOME to another toolkit.");
@@ -81,9 +78,9 @@ const Nvrtc& Nvrtc::of(const Toolkit& toolkit) {
   // Never destroyed: another thread may be compiling while the process exits.
   static auto* const loaded = new std::map<std::string, Nvrtc>;
   const std::scoped_lock lock(mutex);
-  const auto found = loaded->find(toolkit.library);
+  const auto found = loaded->find(toolkit.compiler);
   return found != loaded->end() ? found->second
-                                : loaded->emplace(toolkit.library, Nvrtc(toolkit)).first->second;
+                                : loaded->emplace(toolkit.compiler, Nvrtc(toolkit)).first->second;
 }
 
 Nvrtc::Nvrtc(const Toolkit& toolkit)
@@ -105,7 +102,7 @@ void Nvrtc::check(int result) const {
        "NVRTC failed: ", functions_->error_text(result));
 }
 
-NvrtcOutput Nvrtc::run(const NvrtcInput& input) const {
+Translation Nvrtc::run(const NvrtcInput& input) const {
   const Functions& api = *functions_;
   std::vector<const char*> names;
   std::vector<const char*> texts;
@@ -132,7 +129,7 @@ NvrtcOutput Nvrtc::run(const NvrtcInput& input) const {
   // NVRTC's own cache initialises CUDA, after which a forked child cannot use the GPU.
   if (version_ >= kFirstWithOwnCache) add_default("--no-cache");
   for (const std::string& flag : input.flags) flags.push_back(flag.c_str());
-  ++runs;
+  ++compiler_runs();
   const int result = api.compile(program, static_cast<int>(flags.size()), flags.data());
 
   const auto fetch = [&](const Functions::Output& from, auto& to) {
@@ -141,7 +138,7 @@ NvrtcOutput Nvrtc::run(const NvrtcInput& input) const {
     to.resize(size);
     if (size != 0) check(from.copy(program, to.data()));
   };
-  NvrtcOutput output{.succeeded = result == 0};
+  Translation output{.succeeded = result == 0};
   fetch(api.log, output.log);
   output.log.erase(output.log.find_last_not_of(std::string_view("\0\n ", 3)) + 1);
   if (!output.succeeded) {
@@ -158,6 +155,9 @@ NvrtcOutput Nvrtc::run(const NvrtcInput& input) const {
   return output;
 }
 
-std::uint64_t compiler_runs() { return runs; }
+std::atomic<std::uint64_t>& compiler_runs() {
+  static std::atomic<std::uint64_t> runs{0};
+  return runs;
+}
 
 }  // namespace cubind

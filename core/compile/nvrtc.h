@@ -1,11 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "compile/toolkit.h"
+#include "compile/translator.h"
 
 namespace cubind {
 
@@ -15,14 +16,6 @@ struct NvrtcInput {
   std::vector<std::string> flags;
   std::span<const std::pair<std::string, std::string>> headers;
   std::vector<std::string> name_expressions;
-};
-
-struct NvrtcOutput {
-  bool succeeded = false;
-  std::string log;
-  std::string ptx;
-  Bytes cubin;                       ///< Empty for a virtual architecture.
-  std::vector<std::string> symbols;  ///< One for each name expression.
 };
 
 /// A loaded NVRTC library. Any thread may use it.
@@ -36,7 +29,7 @@ class Nvrtc {
   /// In rising order.
   [[nodiscard]] const std::vector<int>& architectures() const { return architectures_; }
 
-  [[nodiscard]] NvrtcOutput run(const NvrtcInput& input) const;
+  [[nodiscard]] Translation run(const NvrtcInput& input) const;
 
  private:
   struct Functions;
@@ -48,7 +41,7 @@ class Nvrtc {
   std::vector<int> architectures_;
 };
 
-/// How many times this process has run NVRTC.
-std::uint64_t compiler_runs();
+/// How many times this process has run NVRTC or nvcc.
+std::atomic<std::uint64_t>& compiler_runs();
 
 }  // namespace cubind

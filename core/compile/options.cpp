@@ -13,7 +13,7 @@ struct Spelling {
 };
 
 /// Options whose value may come as the next word, as on nvcc's command line.
-constexpr std::array<Spelling, 11> kWithValues = {{
+constexpr std::array<Spelling, 14> kWithValues = {{
     {"-I", "--include-path"},
     {"-isystem", "--system-include"},
     {"-D", "--define-macro"},
@@ -25,6 +25,9 @@ constexpr std::array<Spelling, 11> kWithValues = {{
     {"-Xptxas", "--ptxas-options"},
     {"-maxrregcount", "--maxrregcount"},
     {"-diag-suppress", "--diag-suppress"},
+    {"-rdc", "--relocatable-device-code"},
+    {"-ccbin", "--compiler-bindir"},
+    {"-Xcompiler", "--compiler-options"},
 }};
 
 std::optional<std::string> attached_value(std::string_view option, const Spelling& spelling) {
@@ -76,6 +79,18 @@ std::vector<std::string> Options::flags_for_types() const {
   return kept;
 }
 
+std::vector<std::string> Options::flags_for_linker() const {
+  std::vector<std::string> kept;
+  for (const std::string& flag : flags) {
+    const std::string value = flag.substr(flag.find('=') + 1);
+    if (is_debug(flag)) kept.insert(kept.end(), {"-g", "-O0"});
+    if (is_line_info(flag)) kept.emplace_back("-lineinfo");
+    if (flag.starts_with("--maxrregcount=")) kept.push_back("-maxrregcount=" + value);
+    if (flag.starts_with("--ptxas-options=")) kept.push_back("-Xptxas=" + value);
+  }
+  return kept;
+}
+
 Options parse_options(const Source& source) {
   Options options;
   for (const std::string& define : source.defines) {
@@ -108,7 +123,43 @@ Options parse_options(const Source& source) {
   options.include_dirs.insert(options.include_dirs.end(), source.include_dirs.begin(),
                               source.include_dirs.end());
   std::erase(options.include_dirs, "");
+  if (!source.linked.empty()) {
+    std::erase_if(options.flags, [](const std::string& flag) {
+      return is_any(flag, {"--relocatable-device-code", "-dc", "--device-c"});
+    });
+    options.flags.emplace_back("--relocatable-device-code=true");
+  }
   return options;
+}
+
+bool is_only_for_nvcc(std::string_view flag) {
+  return is_any(
+      flag, {"--compiler-bindir", "--compiler-options", "--expt-relaxed-constexpr", "-expt-relaxed-constexpr",
+             "--extended-lambda", "-extended-lambda", "--expt-extended-lambda", "-expt-extended-lambda",
+             "--allow-unsupported-compiler", "-allow-unsupported-compiler"});
+}
+
+bool is_only_for_nvrtc(std::string_view flag) {
+  return is_any(flag, {"--device-int128", "-device-int128", "--no-cache", "-no-cache", "--minimal",
+                       "-minimal", "--pch", "-pch"});
+}
+
+bool is_directive(std::string_view flag) {
+  return is_any(flag, {"--define-macro", "--undefine-macro", "--pre-include"});
+}
+
+std::string macro_directives(std::span<const std::string> flags) {
+  std::string text;
+  for (const std::string& flag : flags) {
+    std::string macro = flag.substr(flag.find('=') + 1);
+    if (flag.starts_with("--undefine-macro=")) text += cat("#undef ", macro, "\n");
+    if (!flag.starts_with("--define-macro=")) continue;
+    if (macro.find('=') == std::string::npos) macro += "=1";
+    macro[macro.find('=')] = ' ';
+    // The blank line keeps a value that ends in a backslash from taking in the next directive.
+    text += cat("#define ", macro, "\n\n");
+  }
+  return text;
 }
 
 }  // namespace cubind

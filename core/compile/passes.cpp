@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "compile/bridges.h"
 #include "compile/compiler_log.h"
-#include "compile/nvrtc.h"
-#include "compile/source_text.h"
-#include "compile/targets.h"
+#include "reflect/names.h"
 #include "reflect/probe.h"
 
 namespace cubind {
@@ -19,39 +16,37 @@ constexpr std::size_t kMostGuesses = 256;
 /// Each round reaches at least one pointer further. This ends a chain of types that templates make endless.
 constexpr int kMostRounds = 100;
 
-/// Runs NVRTC over one unit with one set of flags.
+/// Of several linked sources, each knows only some of the names and types that were asked for.
+bool is_one_of_several(const Unit& unit) { return !unit.source.linked.empty(); }
+
+/// Runs the compiler over one unit for one purpose.
 class Pass {
  public:
-  Pass(const Unit& unit, Architecture architecture, std::vector<std::string> flags)
-      : unit_(unit),
-        search_(unit),
-        input_{.name = source_name(unit.source), .flags = std::move(flags), .headers = search_.in_memory} {
-    input_.flags.push_back("--gpu-architecture=" + architecture_name(architecture));
-    for (const std::string& folder : search_.folders) input_.flags.push_back("--include-path=" + folder);
-    for (const std::string& name : unit.source.names) {
-      // A variable needs the &, and a kernel allows it.
-      const bool is_address =
-          name.find('&') < name.find('<') || name.starts_with('(') || name.starts_with("static_cast");
-      input_.name_expressions.push_back(is_address ? name : "&" + name);
+  Pass(const Unit& unit, Architecture architecture, Purpose purpose)
+      : unit_(unit), translator_(Translator::of(unit, architecture, purpose)), names_(unit.source.names) {}
+
+  Translation run(const std::string& appendix) {
+    for (;;) {
+      std::vector<std::string> addresses;
+      addresses.reserve(names_.size());
+      for (const std::string& name : names_) addresses.push_back(address_expression(name));
+      Translation output = translator_->run(appendix, addresses);
+      if (output.succeeded || !is_one_of_several(unit_) || !drop_unknown_names(output.log)) return output;
     }
   }
 
-  NvrtcOutput run(const std::string& appendix) {
-    input_.text = unit_.text + appendix;
-    return Nvrtc::of(unit_.toolkit).run(input_);
+  [[noreturn]] void refuse(const Translation& output) const {
+    const std::string message = cat("cannot compile ", unit_.name, ":\n", output.log, advice_for(output.log));
+    const std::string need = unit_.toolkit.is_nvcc ? "" : need_for_nvcc(output.log);
+    if (!need.empty()) throw NeedsNvcc(message, cat(unit_.name, " ", need));
+    fail(Status::CompileFailed, message);
   }
 
-  [[nodiscard]] const HeaderSearch& search() const { return search_; }
-
-  [[noreturn]] void refuse(const NvrtcOutput& output) const {
-    fail(Status::CompileFailed, "cannot compile ", input_.name, ":\n", output.log, advice_for(output.log));
-  }
-
-  void add_aliases(ImageContents& contents, const NvrtcOutput& output) const {
+  void add_aliases(ImageContents& contents, const Translation& output) const {
     const auto add = [&](EntityName& entity) {
       for (std::size_t i = 0; i < output.symbols.size(); ++i) {
         if (output.symbols[i] != entity.symbol) continue;
-        entity.aliases.push_back(unit_.source.names[i]);
+        entity.aliases.push_back(names_[i]);
         entity.listed = true;
       }
     };
@@ -60,15 +55,24 @@ class Pass {
   }
 
  private:
+  /// The log quotes the line that holds each.
+  bool drop_unknown_names(const std::string& log) {
+    const std::vector<Diagnostic> errors = errors_in(log, kNamesFile);
+    if (errors.empty() || errors[0].lines.empty()) return false;
+    return std::erase_if(names_, [&](const std::string& name) {
+             return log.find(cat(" ", address_expression(name), "\n")) != std::string::npos;
+           }) != 0;
+  }
+
   const Unit& unit_;
-  HeaderSearch search_;
-  NvrtcInput input_;
+  std::unique_ptr<Translator> translator_;
+  std::vector<std::string> names_;
 };
 
 class TypesPass {
  public:
-  TypesPass(const Unit& unit, Architecture architecture)
-      : unit_(unit), pass_(unit, architecture, unit.options.flags_for_types()) {}
+  TypesPass(const Unit& unit, Architecture architecture, std::set<std::string>& system_files)
+      : unit_(unit), pass_(unit, architecture, Purpose::Types), system_files_(system_files) {}
 
   TypesCompile run(const ImageContents& image, Provenance provenance) {
     if (provenance == Provenance::Prebuilt) probe_.instantiate_templates_of(image);
@@ -87,7 +91,7 @@ class TypesPass {
  private:
   /// Returns false if the probe had to be given up.
   bool compile_once() {
-    NvrtcOutput output = pass_.run(probe_.text());
+    Translation output = pass_.run(probe_.text());
     while (!output.succeeded && drop_failed_questions(output.log)) output = pass_.run(probe_.text());
     if (output.succeeded) {
       keep(output);
@@ -95,7 +99,7 @@ class TypesPass {
     }
     // No question is to blame. The source is then at fault, or defines a macro that breaks the whole probe.
     if (result_.debug) return false;
-    const NvrtcOutput plain = probe_.text().empty() ? output : pass_.run("");
+    const Translation plain = probe_.text().empty() ? output : pass_.run("");
     if (!plain.succeeded) pass_.refuse(plain);
     if (!result_.named_types.empty()) pass_.refuse(output);
     keep(plain);
@@ -112,8 +116,8 @@ class TypesPass {
         const std::optional<std::size_t> number = probe_.drop_line(line);
         dropped = dropped || number.has_value();
         for (const auto& [type, wanted] : result_.named_types) {
-          if (number != wanted) continue;
-          fail(Status::CompileFailed, "'", type, "' in types= is not a type that ", source_name(unit_.source),
+          if (number != wanted || is_one_of_several(unit_)) continue;
+          fail(Status::CompileFailed, "'", type, "' in types= is not a type that ", unit_.name,
                " declares: ", error.message, ". Write it as C++ would at the end of the file.");
         }
       }
@@ -121,18 +125,20 @@ class TypesPass {
     return dropped;
   }
 
-  void keep(const NvrtcOutput& output) {
+  void keep(const Translation& output) {
     result_.contents = read_ptx(output.ptx);
     pass_.add_aliases(result_.contents, output);
-    std::vector<std::string> toolkit_dirs = pass_.search().system_folders;
+    system_files_.insert(output.system_files.begin(), output.system_files.end());
+    std::vector<std::string> toolkit_dirs = output.system_folders;
     // With no headers there is still the difference between a file and a built-in declaration.
-    if (toolkit_dirs.empty()) toolkit_dirs.push_back(unit_.toolkit.library);
+    if (toolkit_dirs.empty()) toolkit_dirs.push_back(unit_.toolkit.compiler);
     result_.debug = std::make_unique<DebugInfo>(result_.contents, toolkit_dirs);
     settle_listing(result_.contents, *result_.debug);
   }
 
   const Unit& unit_;
   Pass pass_;
+  std::set<std::string>& system_files_;
   Probe probe_;
   TypesCompile result_;
 };
@@ -140,20 +146,17 @@ class TypesPass {
 }  // namespace
 
 CodeCompile compile_code(const Unit& unit, Architecture architecture) {
-  Pass pass(unit, architecture, unit.options.flags);
-  NvrtcOutput output = pass.run("");
+  Pass pass(unit, architecture, Purpose::Code);
+  Translation output = pass.run("");
   if (!output.succeeded) pass.refuse(output);
-  CodeCompile result{.image = {.target = architecture_name(architecture)}, .log = std::move(output.log)};
-  result.contents = read_ptx(output.ptx);
+  CodeCompile result{.contents = read_ptx(output.ptx), .log = std::move(output.log)};
   if (architecture.is_virtual) {
-    result.image.format = ImageFormat::Ptx;
-    result.image.bytes.assign(as_bytes(output.ptx).begin(), as_bytes(output.ptx).end());
+    result.image.assign(as_bytes(output.ptx).begin(), as_bytes(output.ptx).end());
   } else {
     // What can be loaded is what the cubin holds, but only PTX shows who uses dynamic shared memory.
-    const std::vector<KernelInfo> in_ptx = std::move(result.contents.kernels);
-    result.image.bytes = std::move(output.cubin);
-    result.contents = read_cubin(result.image.bytes);
-    for (const KernelInfo& twin : in_ptx) {
+    result.image = std::move(output.cubin);
+    const ImageContents in_ptx = std::exchange(result.contents, read_cubin(result.image));
+    for (const KernelInfo& twin : in_ptx.kernels) {
       if (!twin.uses_dynamic_shared) continue;
       const auto kernel = std::ranges::find(result.contents.kernels, twin.symbol, &KernelInfo::symbol);
       if (kernel != result.contents.kernels.end()) kernel->uses_dynamic_shared = true;
@@ -164,9 +167,9 @@ CodeCompile compile_code(const Unit& unit, Architecture architecture) {
 }
 
 TypesCompile compile_types(const Unit& unit, Architecture architecture, const ImageContents& image,
-                           Provenance provenance) {
+                           Provenance provenance, std::set<std::string>& system_files) {
   architecture.is_virtual = true;
-  return TypesPass(unit, architecture).run(image, provenance);
+  return TypesPass(unit, architecture, system_files).run(image, provenance);
 }
 
 }  // namespace cubind

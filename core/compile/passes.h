@@ -1,16 +1,25 @@
 #pragma once
 
+#include <set>
 #include <string>
 
-#include "compile/unit.h"
+#include "compile/translator.h"
 #include "reflect/describe.h"
 
 namespace cubind {
 
-// The two ways in which a source goes through NVRTC. Both throw CompileFailed with the compiler's log.
+// The two ways in which a unit goes through its compiler. Both throw CompileFailed with the compiler's log.
+
+/// What they throw where NVRTC has refused a source that nvcc may take.
+class NeedsNvcc : public Error {
+ public:
+  NeedsNvcc(const std::string& message, std::string why)
+      : Error(Status::CompileFailed, message), need(std::move(why)) {}
+  std::string need;  ///< "a.cu holds host code".
+};
 
 struct CodeCompile {
-  Image image;  ///< With no interface yet.
+  Bytes image;  ///< A cubin, or PTX for a virtual architecture.
   ImageContents contents;
   std::string log;
 };
@@ -19,8 +28,8 @@ struct CodeCompile {
 CodeCompile compile_code(const Unit& unit, Architecture architecture);
 
 /// The debug compile, as far as PTX, repeated until the probe has nothing more to ask. `image` shows what to
-/// ask first.
+/// ask first. What it reads beyond the unit's fingerprint is added to `system_files`.
 TypesCompile compile_types(const Unit& unit, Architecture architecture, const ImageContents& image,
-                           Provenance provenance);
+                           Provenance provenance, std::set<std::string>& system_files);
 
 }  // namespace cubind

@@ -34,6 +34,13 @@ std::string from_utf16(std::string_view raw, bool big_endian, std::string_view w
   return out;
 }
 
+// With no byte order mark, it shows in the NULs of the first two letters, which in C++ are ASCII.
+bool is_utf16(std::string_view raw) {
+  if (raw.starts_with("\xfe\xff") || raw.starts_with("\xff\xfe")) return true;
+  return raw.size() >= 4 && (raw[0] == 0) != (raw[1] == 0) && (raw[0] == 0) == (raw[2] == 0) &&
+         (raw[1] == 0) == (raw[3] == 0);
+}
+
 }  // namespace
 
 std::string decode_text(std::string_view raw, std::string_view what) {
@@ -41,15 +48,17 @@ std::string decode_text(std::string_view raw, std::string_view what) {
     fail(Status::InvalidArgument, what, " is over the limit of ", kMostSourceBytes >> 20,
          " MiB. Upload large tables as data instead.");
   }
-  const bool big_endian = raw.starts_with("\xfe\xff");
-  std::string text = big_endian || raw.starts_with("\xff\xfe")
-                         ? from_utf16(raw.substr(2), big_endian, what)
-                         : std::string(raw.substr(raw.starts_with("\xef\xbb\xbf") ? 3 : 0));
+  std::string text =
+      is_utf16(raw) ? from_utf16(raw, raw[0] == 0 || raw[0] == '\xfe', what) : std::string(raw);
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   text.erase(text.find_last_not_of('\0') + 1);
   // The compiler would stop at the NUL without a word.
   if (text.find('\0') != std::string::npos) {
     fail(Status::InvalidArgument, what, " holds a NUL byte, so it is not source text. A cubin or fatbin is ",
          "loaded, not compiled.");
+  }
+  for (std::size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
+    if (text.compare(at, 2, "\r\n") != 0 && text.compare(at, 3, "\r\r\n") != 0) text[at] = '\n';
   }
   return text;
 }
@@ -58,7 +67,5 @@ std::string read_source_text(const Source& source) {
   if (source.path.empty()) return decode_text(source.text, "the source");
   return decode_text(as_text(read_file(source.path, kMostSourceBytes)), cat("'", source.path, "'"));
 }
-
-std::string source_name(const Source& source) { return source.path.empty() ? "source.cu" : source.path; }
 
 }  // namespace cubind

@@ -35,19 +35,20 @@ int fitness(Architecture architecture, Target target) {
          static_cast<int>(architecture.variant != 0);
 }
 
-Architecture architecture_for(Target target, int nvrtc_version, std::span<const int> supported) {
+Architecture architecture_for(Target target, int version, std::span<const int> supported,
+                              std::string_view compiler) {
   const auto refuse = [&](std::string_view why) {
-    fail(Status::Unsupported, "NVRTC ", cuda_version_name(nvrtc_version), " cannot compile for this sm_",
+    fail(Status::Unsupported, compiler, " ", cuda_version_name(version), " cannot compile for this sm_",
          target.architecture, " GPU",
          target.driver_version != 0
              ? cat(", whose driver is for CUDA ", cuda_version_name(target.driver_version))
              : "",
          ": ", why);
   };
-  const int driver = target.driver_version != 0 ? target.driver_version : nvrtc_version;
-  if (driver / 1000 < nvrtc_version / 1000) {
-    refuse(cat("the driver is too old for its output. Update the driver, or install NVRTC ", driver / 1000,
-               "."));
+  const int driver = target.driver_version != 0 ? target.driver_version : version;
+  if (driver / 1000 < version / 1000) {
+    refuse(cat("the driver is too old for its output. Update the driver, or install ", compiler, " ",
+               driver / 1000, "."));
   }
   Architecture best;
   for (const int number : supported) {
@@ -56,9 +57,9 @@ Architecture architecture_for(Target target, int nvrtc_version, std::span<const 
       if (fitness(candidate, target) > fitness(best, target)) best = candidate;
     }
   }
-  if (best.number == 0) refuse("it no longer supports GPUs so old. Install an older NVRTC.");
+  if (best.number == 0) refuse(cat("it no longer supports GPUs so old. Install an older ", compiler, "."));
   // Drivers load cubins from later minor versions, but not PTX.
-  if (best.is_virtual && driver < nvrtc_version) {
+  if (best.is_virtual && driver < version) {
     refuse("it does not know the GPU, and the driver is too old for its PTX. Update either.");
   }
   return best;

@@ -22,9 +22,10 @@ std::string cuda_version_name(int version);
 /// How well code for `architecture` suits a GPU: higher is better, and 0 means that it does not run there.
 int fitness(Architecture architecture, Target target);
 
-/// The architecture to ask of an NVRTC of this version, which supports these. Throws Unsupported, naming
+/// The architecture to ask of a compiler of this version, which supports these. Throws Unsupported, naming
 /// both versions, where nothing that it makes can run on `target`.
-Architecture architecture_for(Target target, int nvrtc_version, std::span<const int> supported);
+Architecture architecture_for(Target target, int version, std::span<const int> supported,
+                              std::string_view compiler = "NVRTC");
 
 /// What a cubin or PTX image says of itself. Throws BadImage.
 ImageContents read_image(const Image& image);

@@ -24,25 +24,6 @@ constexpr const char* kSystemFolder = "/usr/lib/x86_64-linux-gnu";
 
 std::string library_name(int major) { return cat("libnvrtc.so.", major); }
 
-std::vector<std::string> headers_for(const std::string& library) {
-  const std::string root = parent_folder(parent_folder(library));
-  std::vector<std::string> folders;
-  for (const std::string& folder : {root + kTargetFolder + "/include", root + "/include",
-                                    // Debian keeps libraries one folder deeper.
-                                    parent_folder(root) + "/include"}) {
-    if (folders.empty() && is_regular_file(folder + "/cuda_fp16.h")) folders.push_back(real_path(folder));
-  }
-  if (folders.empty() && root.ends_with("/cuda_nvrtc")) {
-    // CUDA 12 has a wheel for each part.
-    for (const char* part : {"cuda_runtime", "cuda_cccl", "cuda_nvcc", "curand"}) {
-      const std::string folder = cat(parent_folder(root), "/", part, "/include");
-      if (is_folder(folder)) folders.push_back(folder);
-    }
-  }
-  if (!folders.empty() && is_folder(folders[0] + "/cccl")) folders.push_back(folders[0] + "/cccl");
-  return folders;
-}
-
 class Searcher {
  public:
   void in_folder(const std::string& folder) {
@@ -116,8 +97,8 @@ class Searcher {
   void add(const std::string& path, int major) {
     if (!is_regular_file(path)) return;
     const std::string library = real_path(path);
-    if (std::ranges::find(search.found, library, &Toolkit::library) != search.found.end()) return;
-    search.found.push_back({.library = library, .major = major, .include_dirs = headers_for(library)});
+    if (std::ranges::find(search.found, library, &Toolkit::compiler) != search.found.end()) return;
+    search.found.push_back({.compiler = library, .major = major, .include_dirs = headers_for(library)});
   }
 };
 
@@ -172,6 +153,35 @@ Toolkit find_toolkit(Target target) {
   return choose_toolkit(*search, target);
 }
 
-std::vector<std::string> toolkit_include_dirs() { return find_toolkit({}).include_dirs; }
+std::vector<std::string> headers_for(const std::string& compiler) {
+  const std::string root = parent_folder(parent_folder(compiler));
+  std::vector<std::string> folders;
+  for (const std::string& folder : {root + kTargetFolder + "/include", root + "/include",
+                                    // Debian keeps libraries one folder deeper.
+                                    parent_folder(root) + "/include"}) {
+    if (folders.empty() && is_regular_file(folder + "/cuda_fp16.h")) folders.push_back(real_path(folder));
+  }
+  if (folders.empty() && root.ends_with("/cuda_nvrtc")) {
+    // CUDA 12 has a wheel for each part.
+    for (const char* part : {"cuda_runtime", "cuda_cccl", "cuda_nvcc", "curand"}) {
+      const std::string folder = cat(parent_folder(root), "/", part, "/include");
+      if (is_folder(folder)) folders.push_back(folder);
+    }
+  }
+  if (!folders.empty() && is_folder(folders[0] + "/cccl")) folders.push_back(folders[0] + "/cccl");
+  return folders;
+}
+
+std::string root_of(const Toolkit& toolkit) {
+  std::string root = parent_folder(parent_folder(toolkit.compiler));
+  return root.ends_with(kTargetFolder) ? parent_folder(parent_folder(root)) : root;
+}
+
+std::vector<std::string> library_folders_of(const Toolkit& toolkit) {
+  const std::string root = root_of(toolkit);
+  // CUDA 12 has a wheel for each part.
+  if (root.ends_with("/cuda_nvrtc")) return {parent_folder(root) + "/nvjitlink/lib"};
+  return {root + kTargetFolder + "/lib", root + "/lib64", root + "/lib"};
+}
 
 }  // namespace cubind

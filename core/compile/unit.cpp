@@ -14,11 +14,6 @@
 namespace cubind {
 namespace {
 
-std::string stamp_of(const std::string& path) {
-  const auto status = file_status(path);
-  return status ? cat(path, " ", status->size, " ", status->modified) : "";
-}
-
 /// Whether some file under `toolkit` has a namesake under `folder`.
 bool shadows(const std::string& folder, const std::string& toolkit) {
   return std::ranges::any_of(list_folder(folder), [&](const std::string& name) {
@@ -116,7 +111,10 @@ class IncludeFollower {
     digest_.add(identity);
     if (!read_.insert(identity).second) return;
     try {
-      const std::string text = decode_text(as_text(read_file(path, kMostSourceBytes)), path);
+      const Bytes raw = read_file(path, kMostSourceBytes);
+      const std::string text = decode_text(as_text(raw), path);
+      unit_.files.insert(cat(folder, "/", path.substr(path.rfind('/') + 1)));
+      unit_.has_encoded_files = unit_.has_encoded_files || text != as_text(raw);
       digest_.add(text);
       pending_.push_back({scan_text(text), folder, certain});
     } catch (const Error&) {
@@ -126,7 +124,7 @@ class IncludeFollower {
 
   Unit& unit_;
   Digest& digest_;
-  std::string home_ = parent_folder(source_name(unit_.source));
+  std::string home_ = parent_folder(unit_.name);
   std::vector<std::string> folders_;
   std::deque<File> pending_;
   std::set<std::string> asked_;
@@ -134,20 +132,31 @@ class IncludeFollower {
   bool predictable_ = true;
 };
 
+Source one_of(Source source, std::size_t number) {
+  if (number != 0) {
+    source.text = source.linked[number - 1].text;
+    source.path = source.linked[number - 1].path;
+  }
+  return source;
+}
+
 }  // namespace
 
-Unit::Unit(const Source& given, Toolkit chosen)
-    : source(given),
-      text(read_source_text(given)),
+Unit::Unit(const Source& given, std::size_t number, Toolkit chosen)
+    : source(one_of(given, number)),
+      name(!source.path.empty() ? source.path
+           : number == 0        ? "source.cu"
+                                : cat("source", number + 1, ".cu")),
+      text(read_source_text(source)),
       options(parse_options(given)),
       toolkit(std::move(chosen)) {
   Digest digest;
-  for (auto& [name, contents] : source.headers) {
-    contents = decode_text(contents, cat("the header '", name, "'"));
-    digest.add(name);
+  for (auto& [header, contents] : source.headers) {
+    contents = decode_text(contents, cat("the header '", header, "'"));
+    digest.add(header);
     digest.add(contents);
   }
-  for (const std::string& part : {text, source.path, stamp_of(toolkit.library), stamp_of(own_file())}) {
+  for (const std::string& part : {text, source.path, stamp_of(toolkit.compiler), stamp_of(own_file())}) {
     digest.add(part);
   }
   for (const auto* list :
@@ -164,6 +173,13 @@ Unit::Unit(const Source& given, Toolkit chosen)
 
   std::ranges::sort(namespaces);
   namespaces.erase(std::unique(namespaces.begin(), namespaces.end()), namespaces.end());
+}
+
+std::vector<Unit> units_of(const Source& source, const Toolkit& toolkit) {
+  std::vector<Unit> units;
+  units.reserve(source.linked.size() + 1);
+  for (std::size_t i = 0; i <= source.linked.size(); ++i) units.emplace_back(source, i, toolkit);
+  return units;
 }
 
 }  // namespace cubind

@@ -18,6 +18,15 @@ struct Architecture {
   bool operator==(const Architecture&) const = default;
 };
 
+enum class Binding : std::uint8_t { Undefined, Weak, Strong };
+
+/// A function or variable that one file shares with others.
+struct Linkage {
+  std::string symbol;
+  Binding binding = Binding::Undefined;
+  std::uint64_t size = 0;  ///< 0 for a function, or an array of unknown length.
+};
+
 /// What a cubin or PTX says of itself. Its kernels and globals have names and sizes, but no types.
 struct ImageContents {
   Architecture architecture;
@@ -26,6 +35,7 @@ struct ImageContents {
   std::vector<GlobalInfo> globals;
   std::map<std::string, Bytes> debug_sections;
   std::map<std::uint64_t, std::string> files;  ///< By the numbers that debug data uses. PTX only.
+  std::vector<Linkage> linkages;               ///< PTX only.
 
   KernelInfo& add_kernel(std::string_view symbol);
   GlobalInfo& add_global(std::string_view symbol, std::uint64_t size, Space space);

@@ -10,22 +10,6 @@
 namespace cubind {
 namespace {
 
-/// What two compiles of one declaration share.
-std::string identity_of(const std::string& symbol) {
-  const CppName name = cpp_name(symbol);
-  std::string text = name.name + name.signature;
-  // The toolkit's inline namespaces name the architectures and version that it was compiled for.
-  for (const std::string_view scope : {"::CUB_", "::THRUST_", "std::__"}) {
-    for (std::size_t at = text.find(scope); at != std::string::npos; at = text.find(scope, at + 1)) {
-      const std::size_t start = text.find("::", at) + 2;
-      std::size_t end = start;
-      while (end < text.size() && is_word_letter(text[end])) ++end;
-      if (text.compare(end, 2, "::") == 0) text.erase(start, end + 2 - start);
-    }
-  }
-  return with_one_long(canonical_name(text));
-}
-
 /// Finds, for each kernel or global of an image, the same one in another compile.
 template <class Entity>
 class Counterparts {

@@ -28,6 +28,8 @@ struct KernelInfo : EntityName {
   std::string signature;  ///< "(float*, int)"; empty if the image does not tell.
   std::vector<Parameter> parameters;
   bool uses_dynamic_shared = false;  ///< Known to reach an `extern __shared__` array.
+  /// Its `__launch_bounds__`; 0 if none. Read from PTX only, for the host compiler, and not saved.
+  std::uint64_t max_threads = 0;
 };
 
 /// The numbers are those of `cubind_space`.

@@ -186,6 +186,33 @@ std::string with_one_long(std::string name) {
   return name;
 }
 
+std::string identity_of(const std::string& symbol) {
+  const CppName name = cpp_name(symbol);
+  std::string text = name.name + name.signature;
+  // The toolkit's inline namespaces name the architectures and version that it was compiled for.
+  for (const std::string_view scope : {"::CUB_", "::THRUST_", "std::__"}) {
+    for (std::size_t at = text.find(scope); at != std::string::npos; at = text.find(scope, at + 1)) {
+      const std::size_t start = text.find("::", at) + 2;
+      std::size_t end = start;
+      while (end < text.size() && is_word_letter(text[end])) ++end;
+      if (text.compare(end, 2, "::") == 0) text.erase(start, end + 2 - start);
+    }
+  }
+  return with_one_long(canonical_name(text));
+}
+
+bool has_internal_linkage(std::string_view symbol) {
+  return symbol.starts_with("__nv_static_") || symbol.find("_INTERNAL_") != npos ||
+         symbol.find("_GLOBAL__N_") != npos;
+}
+
+std::string address_expression(const std::string& name) {
+  // A variable needs the &, and a kernel allows it.
+  const bool is_address =
+      name.find('&') < name.find('<') || name.starts_with('(') || name.starts_with("static_cast");
+  return is_address ? name : "&" + name;
+}
+
 bool is_reserved_name(std::string_view name) {
   const std::vector<std::string> parts = split_outside_brackets(name, "::");
   if (parts.size() > 1) {

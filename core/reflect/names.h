@@ -33,6 +33,15 @@ std::string canonical_name(std::string_view name);
 /// Turns `long long` into `long`: `int64_t` is the one to NVRTC and the other to nvcc.
 std::string with_one_long(std::string name);
 
+/// What the symbols from two compiles of one declaration share.
+std::string identity_of(const std::string& symbol);
+
+/// Whether a symbol of relocatable code is that of a static, or lies in an anonymous namespace.
+bool has_internal_linkage(std::string_view symbol);
+
+/// "&scale<float>" for an entry of `Source::names`, which may be such an expression already.
+std::string address_expression(const std::string& name);
+
 /// Whether the name alone shows that the compiler or the toolkit declared it.
 bool is_reserved_name(std::string_view name);
 

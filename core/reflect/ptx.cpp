@@ -38,7 +38,7 @@ class PtxReader {
   explicit PtxReader(std::string_view text) : tokens_(text) {}
 
   ImageContents read() {
-    bool is_extern = false;
+    std::string_view last;
     while (!tokens_.peek().empty()) {
       const std::string_view token = tokens_.take();
       if (token == ".version") {
@@ -50,11 +50,11 @@ class PtxReader {
       } else if (token == ".section") {
         read_section();
       } else if (token == ".entry" || token == ".func") {
-        read_function(token == ".entry");
+        read_function(token == ".entry", last);
       } else if (token == ".global" || token == ".const" || token == ".shared") {
-        read_variables(token, is_extern);
+        read_variables(token, last);
       }
-      is_extern = token == ".extern";
+      last = token;
     }
     if (contents_.architecture.number == 0) tokens_.refuse("a .target directive");
     mark_dynamic_shared();
@@ -136,7 +136,17 @@ class PtxReader {
     return size;
   }
 
-  void read_variables(std::string_view space, bool is_extern) {
+  void note_linkage(std::string_view name, std::string_view directive, std::uint64_t size) {
+    if (directive != ".extern" && directive != ".visible" && directive != ".weak" && directive != ".common")
+      return;
+    const Binding binding = directive == ".extern"    ? Binding::Undefined
+                            : directive == ".visible" ? Binding::Strong
+                                                      : Binding::Weak;
+    contents_.linkages.push_back({std::string(name), binding, size});
+  }
+
+  void read_variables(std::string_view space, std::string_view linkage) {
+    const bool is_extern = linkage == ".extern";
     const Qualifiers qualifiers = read_qualifiers();
     do {
       const std::string_view name = tokens_.take();
@@ -146,6 +156,7 @@ class PtxReader {
         const std::uint64_t values = read_initialiser(name);
         if (size == 0) size = values * qualifiers.size;
       }
+      if (space != ".shared") note_linkage(name, linkage, size);
       if (space == ".shared") {
         if (is_extern) dynamic_arrays_.push_back(name);
       } else if (!is_extern && size != 0) {
@@ -170,7 +181,7 @@ class PtxReader {
     return values;
   }
 
-  void read_function(bool is_kernel) {
+  void read_function(bool is_kernel, std::string_view linkage) {
     read_qualifiers();
     if (tokens_.peek() == "(") skip_parentheses();
     const std::string_view name = tokens_.take();
@@ -187,14 +198,24 @@ class PtxReader {
       } while (tokens_.take_if(","));
       tokens_.expect(")");
     }
+    if (linkage == ".extern") note_linkage(name, linkage, 0);
+    std::uint64_t max_threads = 0;
     while (!tokens_.take_if("{")) {
       const std::string_view token = tokens_.take();
       if (token == ";") return;
+      if (token == ".maxntid" || token == ".reqntid") {
+        max_threads = tokens_.take_number();
+        while (tokens_.take_if(",")) max_threads *= tokens_.take_number();
+      }
       while (token == ".pragma" && tokens_.take() != ";") {
       }
     }
     read_body(name);
-    if (is_kernel) contents_.add_kernel(name).parameters = std::move(parameters);
+    note_linkage(name, linkage, 0);
+    if (!is_kernel) return;
+    KernelInfo& kernel = contents_.add_kernel(name);
+    kernel.parameters = std::move(parameters);
+    kernel.max_threads = max_threads;
   }
 
   void read_body(std::string_view owner) {

@@ -32,10 +32,8 @@ TEST_F(Sources, ErrorsAndWarningsPointAtTheUsersLine) {
 }
 
 TEST_F(Sources, WhatCannotBeCompiledIsExplained) {
-  EXPECT_TRUE(
-      refused([&] { reflect({.text = "#include <iostream>"}); }, Status::CompileFailed, {"only host code"}));
-  EXPECT_TRUE(
-      refused([&] { reflect({.text = "int main() {}"}); }, Status::CompileFailed, {"__CUDACC_RTC__"}));
+  EXPECT_TRUE(refused([&] { reflect({.text = "int main() {}", .compiler = Compiler::Nvrtc}); },
+                      Status::CompileFailed, {"nvcc", "__CUDACC_RTC__"}));
   EXPECT_TRUE(refused([&] { reflect({.names = {"k<int>"}}); }, Status::CompileFailed, {"names="}));
   EXPECT_TRUE(refused([&] { reflect({.options = {"--bogus"}}); }, Status::CompileFailed, {"--bogus"}));
   EXPECT_TRUE(refused([&] { reflect({.options = {"-dlto"}}); }, Status::InvalidArgument, {"-dlto"}));

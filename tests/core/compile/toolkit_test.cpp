@@ -16,7 +16,7 @@ class Toolkits : public Compiling {
   /// The include folders of the toolkit that the search finds at `library`.
   std::string headers_of(std::string_view library) {
     const ToolkitSearch search = search_toolkits();
-    const auto found = std::ranges::find(search.found, real_path(path(library)), &Toolkit::library);
+    const auto found = std::ranges::find(search.found, real_path(path(library)), &Toolkit::compiler);
     if (found == search.found.end()) return "not found";
     std::vector<std::string> folders = found->include_dirs;
     for (std::string& folder : folders) folder.erase(0, real_path(path("")).size() + 1);
@@ -32,7 +32,7 @@ TEST_F(Toolkits, CudaHomeComesFirst) {
   write("cuda/include/cuda_fp16.h", "");
   write("cuda/include/cccl/cuda/version", "");
   const Setting home("CUDA_HOME", path("cuda"));
-  EXPECT_EQ(search_toolkits().found.at(0).library, real_path(library));
+  EXPECT_EQ(search_toolkits().found.at(0).compiler, real_path(library));
   EXPECT_EQ(headers_of("cuda/lib64/libnvrtc.so.13"), "cuda/include, cuda/include/cccl");
 }
 
@@ -53,8 +53,8 @@ TEST_F(Toolkits, WithNoneTheErrorListsThePlacesTried) {
   const Setting only("CUBIND_NVRTC_DIR", path("empty"));
   EXPECT_TRUE(refused([] { choose_toolkit(search_toolkits(), kHopper); }, Status::Unavailable,
                       {"NVRTC", "Places tried", path("empty")}));
-  const Toolkit broken{.library = write("libnvrtc.so.13", "not a library"), .major = 13};
-  EXPECT_TRUE(refused([&] { Nvrtc::of(broken); }, Status::Unavailable, {broken.library}));
+  const Toolkit broken{.compiler = write("libnvrtc.so.13", "not a library"), .major = 13};
+  EXPECT_TRUE(refused([&] { Nvrtc::of(broken); }, Status::Unavailable, {broken.compiler}));
 }
 
 TEST_F(Toolkits, AnOlderOneIsChosenForAnOlderDriverOrGpu) {

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "compile/host_compiler.h"
-#include "compile/host_headers.h"
+#include "compile/stage.h"
 #include "host_module.h"
 #include "platform/files.h"
 

@@ -9,3 +9,7 @@
 #undef __CUDACC_RTC__
 #undef __CUDA_ARCH__
 #undef __CUDA_ARCH_LIST__
+
+#if defined(__CUBIND_LIBCUDACXX_TUPLE) || defined(__CUBIND_LIBCUDACXX_COMPLEX)
+#include <cubind/renames.h>
+#endif

@@ -4,16 +4,16 @@
 #include <cubind/vectors.h>
 
 // The backend runs one thread at a time, and sets these before each.
-static uint3 threadIdx;
-static uint3 blockIdx;
-static dim3 blockDim;
-static dim3 gridDim;
+inline uint3 threadIdx;
+inline uint3 blockIdx;
+inline dim3 blockDim;
+inline dim3 gridDim;
 constexpr int warpSize = cubind_host_abi::kWarpSize;
 
 namespace __cubind {
 
-static cubind_host_abi::Services* services;
-static unsigned polls;
+inline cubind_host_abi::Services* services;
+inline unsigned polls;
 
 inline unsigned thread_rank() { return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z); }
 inline unsigned lane() { return thread_rank() % warpSize; }

@@ -1,0 +1,138 @@
+#include "compile/build.h"
+
+#include <algorithm>
+
+#include "compile/host_compiler.h"
+#include "compile/jit_link.h"
+#include "compile/link_check.h"
+#include "compile/passes.h"
+#include "compile/statics.h"
+#include "compile/targets.h"
+#include "reflect/merge.h"
+
+namespace cubind {
+namespace {
+
+/// The host device's types come from CUDA's compiler as a GPU's do. Every supported one knows this
+/// architecture.
+constexpr Architecture kHostArchitecture{.number = 75, .is_virtual = true};
+
+/// The image's own architecture, so that __CUDA_ARCH__ is the same, or else the nearest that the compiler
+/// knows.
+Architecture architecture_for_types(const Toolkit& toolkit, Architecture built_for) {
+  const std::vector<int> known = facts_of(toolkit).architectures;
+  const auto nearest = std::ranges::lower_bound(known, built_for.number);
+  if (nearest != known.end() && *nearest == built_for.number) return built_for;
+  return {.number = nearest != known.end() ? *nearest : known.back()};
+}
+
+/// Of several units, each is asked for all the names and types, and one that knows it is enough.
+void check_requests(const Source& source, const Interface& interface) {
+  for (const std::string& name : source.names) {
+    const auto has_it = [&](const EntityName& entity) {
+      return std::ranges::count(entity.aliases, name) != 0;
+    };
+    if (std::ranges::any_of(interface.kernels, has_it) || std::ranges::any_of(interface.globals, has_it))
+      continue;
+    fail(Status::CompileFailed, "'", name,
+         "' in names= is no kernel or global that one of the sources defines.");
+  }
+  for (const std::string& type : source.types) {
+    if (std::ranges::count(interface.types, type, &NamedType::name) != 0) continue;
+    fail(Status::CompileFailed, "'", type, "' in types= is not a type that one of the sources declares.");
+  }
+}
+
+std::shared_ptr<const Interface> whole_interface(std::span<const Unit> units,
+                                                 std::span<const FileInterface> parts,
+                                                 const ImageContents* linked) {
+  if (units.size() == 1) return parts[0].interface;
+  std::shared_ptr<const Interface> whole = merge(parts, linked);
+  check_requests(units[0].source, *whole);
+  return whole;
+}
+
+}  // namespace
+
+struct Build::Compiled {
+  std::vector<CodeCompile> code;
+  std::vector<FileInterface> parts;
+};
+
+Build::Compiled Build::compile_each(std::span<const Unit> units, Architecture architecture) {
+  Compiled result;
+  for (const Unit& unit : units) {
+    const CodeCompile& code = result.code.emplace_back(compile_code(unit, architecture));
+    if (program.log.find(code.log) == std::string::npos)
+      program.log += cat(program.log.empty() ? "" : "\n", code.log);
+  }
+  if (units.size() > 1) {
+    std::vector<LinkedFile> files;
+    files.reserve(units.size());
+    for (std::size_t i = 0; i < units.size(); ++i)
+      files.push_back({units[i].name, result.code[i].contents.linkages});
+    check_linkage(files);
+    separate_statics(units, result.code);
+  }
+  // NVRTC runs one compile at a time, so nothing is gained by starting these before the names are known.
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    const ImageContents& contents = result.code[i].contents;
+    const TypesCompile types =
+        compile_types(units[i], architecture, contents, Provenance::SameSource, system_files);
+    result.parts.push_back({units[i].name, describe(contents, types, Provenance::SameSource)});
+  }
+  return result;
+}
+
+void Build::add_image(std::span<const Unit> units, Architecture architecture) {
+  if (units.size() > 1 && architecture.is_virtual) {
+    fail(Status::Unsupported, "several sources cannot be linked into PTX (", architecture_name(architecture),
+         "). Compile for an sm_ target, with a toolkit that knows the GPU.");
+  }
+  Architecture for_units = architecture;
+  for_units.is_virtual |= units.size() > 1;
+  Compiled compiled = compile_each(units, for_units);
+  Image image{.target = architecture_name(architecture),
+              .format = architecture.is_virtual ? ImageFormat::Ptx : ImageFormat::Cubin};
+  if (units.size() == 1) {
+    image.bytes = std::move(compiled.code[0].image);
+    image.interface = compiled.parts[0].interface;
+  } else {
+    std::vector<LinkInput> inputs;
+    inputs.reserve(units.size());
+    for (std::size_t i = 0; i < units.size(); ++i) inputs.push_back({units[i].name, compiled.code[i].image});
+    image.bytes = link_ptx(units[0].toolkit, architecture, units[0].options.flags_for_linker(), inputs);
+    const ImageContents linked = read_cubin(image.bytes);
+    image.interface = whole_interface(units, compiled.parts, &linked);
+  }
+  program.images.push_back(std::move(image));
+}
+
+void Build::add_host_image(std::span<const Unit> units) {
+  const Compiled compiled = compile_each(units, kHostArchitecture);
+  const std::shared_ptr<const Interface> interface = whole_interface(units, compiled.parts, nullptr);
+  program.images.push_back({.target = std::string(kHostTarget),
+                            .format = ImageFormat::HostLibrary,
+                            .bytes = compile_for_host(units, compiled.parts, *interface),
+                            .interface = interface});
+}
+
+std::shared_ptr<const Interface> Build::describe_prebuilt(std::span<const Unit> units,
+                                                          const ImageContents& image) {
+  const Architecture architecture = architecture_for_types(units[0].toolkit, image.architecture);
+  std::vector<TypesCompile> types;
+  std::vector<std::string> names;
+  for (const Unit& unit : units) {
+    types.push_back(compile_types(unit, architecture, image, Provenance::Prebuilt, system_files));
+    names.push_back(unit.name);
+  }
+  const std::vector<ImageContents> shares = share_out(image, types, names);
+  std::vector<FileInterface> parts;
+  parts.reserve(units.size());
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    parts.push_back({units[i].name, describe(shares[i], types[i], Provenance::Prebuilt)});
+  }
+  return whole_interface(units, parts, &image);
+}
+
+}  // namespace cubind

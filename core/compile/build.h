@@ -1,0 +1,29 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+
+#include "compile/prebuilt.h"
+#include "compile/unit.h"
+
+namespace cubind {
+
+/// Makes the images of one Program from the units of one Source.
+class Build {
+ public:
+  void add_image(std::span<const Unit> units, Architecture architecture);
+  void add_host_image(std::span<const Unit> units);
+  /// The interface of `image`, which was built from these units elsewhere.
+  std::shared_ptr<const Interface> describe_prebuilt(std::span<const Unit> units, const ImageContents& image);
+
+  Program program;
+  /// What the compiler read that no unit's fingerprint covers.
+  std::set<std::string> system_files;
+
+ private:
+  struct Compiled;
+  Compiled compile_each(std::span<const Unit> units, Architecture architecture);
+};
+
+}  // namespace cubind

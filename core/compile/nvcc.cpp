@@ -1,0 +1,108 @@
+#include "compile/nvcc.h"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <mutex>
+
+#include "compile/host_cxx.h"
+#include "compile/targets.h"
+#include "platform/files.h"
+#include "platform/folders.h"
+#include "platform/process.h"
+
+namespace cubind {
+namespace {
+
+constexpr int kOldestVersion = 12000;
+
+std::vector<std::string> places_for_nvcc() {
+  if (const auto only = environment_variable("CUBIND_NVCC")) return {*only};
+  std::vector<std::string> roots;
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    if (const auto root = environment_variable(name)) roots.push_back(*root);
+  }
+  std::vector<std::string> places;
+  places.reserve(roots.size());
+  for (const std::string& root : roots) places.push_back(root + "/bin/nvcc");
+  places.emplace_back("nvcc");
+  for (const Toolkit& toolkit : search_toolkits().found) places.push_back(root_of(toolkit) + "/bin/nvcc");
+  places.insert(places.end(), {"/usr/local/cuda/bin/nvcc", "/opt/cuda/bin/nvcc"});
+  std::vector<std::string> distinct;
+  for (const std::string& place : places) {
+    if (std::ranges::find(distinct, place) == distinct.end()) distinct.push_back(place);
+  }
+  return distinct;
+}
+
+/// The number that follows `mark` at or after `at`, which moves past it; 0 if there is none.
+int number_after(std::string_view text, std::string_view mark, std::size_t& at) {
+  at = text.find(mark, at);
+  if (at == std::string_view::npos) return 0;
+  at += mark.size();
+  int number = 0;
+  std::from_chars(text.data() + at, text.data() + text.size(), number);
+  return number;
+}
+
+CompilerFacts ask(const std::string& program) {
+  CompilerFacts facts{.name = "nvcc"};
+  const std::string version = run_process(std::vector<std::string>{program, "--version"}).output;
+  std::size_t at = 0;
+  facts.version = 1000 * number_after(version, "release ", at);
+  facts.version += 10 * number_after(version, ".", at);
+  const std::string list = run_process(std::vector<std::string>{program, "--list-gpu-arch"}).output;
+  at = 0;
+  while (const int number = number_after(list, "compute_", at)) facts.architectures.push_back(number);
+  std::ranges::sort(facts.architectures);
+  if (facts.version < kOldestVersion || facts.architectures.empty()) {
+    fail(Status::Unavailable, "'", program, "' is not nvcc 12 or later");
+  }
+  return facts;
+}
+
+}  // namespace
+
+const CompilerFacts& nvcc_facts(const std::string& program) {
+  static std::mutex mutex;
+  // Never destroyed: another thread may be compiling while the process exits.
+  static auto* const known = new std::map<std::string, CompilerFacts>;
+  const std::scoped_lock lock(mutex);
+  const auto found = known->find(program);
+  return found != known->end() ? found->second : known->emplace(program, ask(program)).first->second;
+}
+
+Toolkit find_nvcc(Target target, std::string_view need) {
+  ToolkitSearch search;
+  for (const std::string& place : places_for_nvcc()) {
+    search.tried.push_back(place == "nvcc" ? "PATH" : place);
+    const std::optional<std::string> program = find_program(place);
+    if (!program) continue;
+    try {
+      const std::string path = real_path(*program);
+      search.found.push_back({.compiler = path,
+                              .major = nvcc_facts(path).version / 1000,
+                              .include_dirs = headers_for(path),
+                              .is_nvcc = true});
+    } catch (const Error& error) {
+      search.tried.back() += cat(" (", error.what(), ")");
+    }
+  }
+  if (search.found.empty()) {
+    fail(Status::Unavailable, need,
+         ", and no nvcc was found. Install the CUDA toolkit or conda-forge's cuda-nvcc, or set CUBIND_NVCC. ",
+         "Places tried:\n  ", join(search.tried, "\n  "));
+  }
+  return choose_toolkit(search, target);
+}
+
+std::string nvcc_settings() {
+  std::string settings = host_cxx_identity();
+  for (const char* name :
+       {"NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "CPLUS_INCLUDE_PATH"}) {
+    settings += cat("\n", environment_variable(name).value_or(""));
+  }
+  return settings;
+}
+
+}  // namespace cubind

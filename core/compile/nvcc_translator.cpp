@@ -1,0 +1,144 @@
+#include "compile/nvcc_translator.h"
+
+#include <algorithm>
+#include <set>
+
+#include "compile/host_cxx.h"
+#include "compile/nvrtc.h"
+#include "compile/stage.h"
+#include "compile/targets.h"
+#include "platform/files.h"
+#include "platform/folders.h"
+#include "platform/process.h"
+#include "reflect/names.h"
+#include "reflect/ptx_tokens.h"
+
+namespace cubind {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+constexpr std::string_view kAddressPrefix = "__cubind_address_";
+
+/// Only a device variable shows a symbol in the PTX, and only a host variable leaves the image as it is.
+std::string instantiations(std::span<const std::string> addresses, Purpose purpose) {
+  std::string text = cat("\n\n", line_directive(kNamesFile));
+  for (std::size_t i = 0; i < addresses.size(); ++i) {
+    text += cat(purpose == Purpose::Types ? "__device__ " : "", "auto ", kAddressPrefix, i, " = ",
+                addresses[i], "\n;\n");
+  }
+  return text;
+}
+
+/// Reads `name = symbol;` or `name = generic(symbol);`.
+std::string symbol_held_by(std::string_view ptx, const std::string& name) {
+  const std::size_t at = ptx.find(name + " = ");
+  if (at == std::string_view::npos) return "";
+  PtxTokens tokens(ptx.substr(at + name.size() + 3));
+  const std::string_view first = tokens.take();
+  return std::string(tokens.take_if("(") ? tokens.take() : first);
+}
+
+/// The prerequisites of the make rule that nvcc writes: one on each line, with spaces escaped.
+std::vector<std::string> files_in_rule(std::string_view rule) {
+  std::vector<std::string> files;
+  for (std::size_t at = rule.find("\\\n"); at != std::string_view::npos; at = rule.find("\\\n", at)) {
+    at = rule.find_first_not_of(" \t", at + 2);
+    if (at == std::string_view::npos) break;
+    std::string_view line = rule.substr(at, rule.find('\n', at) - at);
+    if (line.ends_with(" \\")) line.remove_suffix(2);
+    files.push_back(replace_all(std::string(line), "\\ ", " "));
+  }
+  return files;
+}
+
+/// nvcc passes its arguments on through a shell, and splits them at commas. So macros reach it in a file, and
+/// the user's folders by the stage's names.
+class NvccTranslator final : public Translator {
+ public:
+  NvccTranslator(const Unit& unit, Architecture architecture, Purpose purpose)
+      : unit_(unit), architecture_(architecture), purpose_(purpose), stage_(unit, Stage::Folders::Renamed) {
+    if (stage_.path("").find_first_of("\"'$`\\,\n") != std::string::npos) {
+      fail(Status::Unsupported, "nvcc cannot work in the folder '", stage_.path(""),
+           "'. Set TMPDIR to one with no quotes, commas or dollar signs in its path.");
+    }
+    const Arguments flags = purpose == Purpose::Types ? unit.options.flags_for_types() : unit.options.flags;
+    for (const std::string& flag : flags) {
+      if (!is_directive(flag) && !is_only_for_nvrtc(flag)) flags_.push_back(flag);
+    }
+    // With these, <array>, <tuple> and lambdas work in kernels as they do under NVRTC.
+    flags_.insert(flags_.end(), {"--expt-relaxed-constexpr", "--extended-lambda"});
+    const auto names_compiler = [](const std::string& flag) { return flag.starts_with("--compiler-bindir"); };
+    if (std::ranges::none_of(flags_, names_compiler) && !environment_variable("NVCC_CCBIN")) {
+      flags_.insert(flags_.end(), {"-ccbin", host_cxx_program()});
+    }
+    write_source_file(stage_.path("macros.h"), macro_directives(flags));
+  }
+
+  Translation run(const std::string& appendix, std::span<const std::string> addresses) override {
+    ++compiler_runs();
+    const std::string main_file = stage_.main_file("cu");
+    write_source_file(main_file, cat(stage_.pre_includes(), line_directive(unit_.name), unit_.text, appendix,
+                                     instantiations(addresses, purpose_)));
+    Architecture for_ptx = architecture_;
+    for_ptx.is_virtual = true;
+    Arguments search = {"-Xcompiler", cat("-imacros,'", stage_.path("macros.h"), "'")};
+    for (const std::string& folder : stage_.quote_folders)
+      search.insert(search.end(), {"-Xcompiler", cat("-iquote,'", folder, "'")});
+    for (const std::string& folder : stage_.folders) search.insert(search.end(), {"-I", folder});
+    search.insert(search.end(), {"-MD", "-MF", stage_.path("unit.d"), "-ptx", main_file});
+
+    Translation result;
+    if (!step(search, for_ptx, "unit.ptx", result)) return result;
+    const std::string ptx(as_text(read_file(stage_.path("unit.ptx"))));
+    note_system_files(result);
+    result.ptx = stage_.with_own_paths(ptx) + '\0';
+    for (std::size_t i = 0; purpose_ == Purpose::Types && i < addresses.size(); ++i) {
+      result.symbols.push_back(symbol_held_by(ptx, cat(kAddressPrefix, i)));
+    }
+    if (!architecture_.is_virtual) {
+      if (!step({"-cubin", stage_.path("unit.ptx")}, architecture_, "unit.cubin", result)) return result;
+      result.cubin = read_file(stage_.path("unit.cubin"));
+    }
+    result.succeeded = true;
+    return result;
+  }
+
+ private:
+  bool step(const Arguments& action, Architecture architecture, std::string_view output,
+            Translation& result) const {
+    remove_file(stage_.path(output));
+    Arguments command = {unit_.toolkit.compiler, "-arch=" + architecture_name(architecture), "-o",
+                         stage_.path(output)};
+    command.insert(command.end(), flags_.begin(), flags_.end());
+    command.insert(command.end(), action.begin(), action.end());
+    const ProcessResult process = run_process(command);
+    result.log += cat(result.log.empty() ? "" : "\n", stage_.with_own_paths(process.output));
+    result.log.erase(result.log.find_last_not_of("\n ") + 1);
+    return process.exit_code == 0 && is_regular_file(stage_.path(output));
+  }
+
+  void note_system_files(Translation& result) const {
+    std::set<std::string> folders;
+    for (const std::string& file : files_in_rule(as_text(read_file(stage_.path("unit.d"))))) {
+      if (stage_.holds(file) || unit_.files.contains(file) || !is_regular_file(file)) continue;
+      result.system_files.push_back(file);
+      folders.insert(parent_folder(file));
+    }
+    result.system_folders.assign(folders.begin(), folders.end());
+  }
+
+  const Unit& unit_;
+  Architecture architecture_;
+  Purpose purpose_;
+  Stage stage_;
+  Arguments flags_;
+};
+
+}  // namespace
+
+std::unique_ptr<Translator> nvcc_translator(const Unit& unit, Architecture architecture, Purpose purpose) {
+  return std::make_unique<NvccTranslator>(unit, architecture, purpose);
+}
+
+}  // namespace cubind
