@@ -82,7 +82,8 @@ std::string Stage::main_file(std::string_view extension) const {
 }
 
 std::string Stage::with_own_paths(std::string text) const {
-  for (const auto& [link, folder] : links_) text = replace_all(std::move(text), link + "/", folder + "/");
+  for (const auto& [link, folder] : links_)
+    text = replace_all(std::move(text), cat(link, "/"), cat(folder, "/"));
   text = replace_all(std::move(text), main_file("cu"), unit_.name);
   return replace_all(std::move(text), path(kSourceFolder) + "/", "");
 }
