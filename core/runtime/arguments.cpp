@@ -4,6 +4,7 @@
 
 #include "runtime/snapshot.h"
 #include "types/builtin.h"
+#include "types/scatter.h"
 
 namespace cubind {
 namespace {
@@ -127,13 +128,16 @@ void Arguments::copy_back(const Stream* stream) {
   if (!upload_) return;
   // All are converted before any is written, so that one value out of range leaves every array as it was.
   std::vector<Bytes> results;
-  for (const auto& [buffer, host] : upload_->inouts()) {
+  for (const auto& [buffer, host, unchanged] : upload_->inouts()) {
     Snapshot snapshot(Region::of(*buffer), false, stream);
     Bytes& result = results.emplace_back(element_count(host.shape) * host.type->size);
     snapshot.read(snapshot.root_value(), {host.type, result.data(), host.shape},
                   cat("inout data of ", kernel_.info.name, "()"));
   }
-  for (std::size_t i = 0; i < results.size(); ++i) scatter(results[i].data(), upload_->inouts()[i].host);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const Upload::InOut& inout = upload_->inouts()[i];
+    scatter(results[i].data(), inout.host, inout.unchanged.data());
+  }
 }
 
 }  // namespace cubind

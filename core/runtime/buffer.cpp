@@ -81,6 +81,9 @@ void check_fits(const Buffer& buffer, const Type& pointer, const Device& device)
     refuse(Status::BadValue, pointer, "got a read-only array. Make it a pointer to const, or pass a copy");
   }
   if (!fits_pointer(*buffer.type, buffer.shape, pointee)) {
+    if (pointee.kind == Kind::Opaque)
+      refuse(Status::TypeMismatch, pointer, "got a buffer of ", spell(*buffer.type),
+             ". Give it null, or an address that a kernel stored");
     refuse(Status::TypeMismatch, pointer, "got a buffer of ", spell(*buffer.type),
            explain_difference(*buffer.type, pointee), ". Device memory is not converted: upload the data as ",
            spell(pointee), ", or cast it with view()");

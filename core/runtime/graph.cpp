@@ -1,5 +1,7 @@
 #include "runtime/graph.h"
 
+#include "runtime/holder.h"
+
 namespace cubind {
 
 std::shared_ptr<Graph> Graph::begin(Device& device) {
@@ -57,9 +59,11 @@ void Graph::launch(std::uint64_t times, const Stream* stream) {
     for (const auto& action : actions_) outer->after_each_launch(action);
     return;
   }
-  repeater_.run(commands_, times, queue);
+  const auto act = [&] {
+    for (const auto& action : actions_) action();
+  };
+  write_and_adopt([&] { repeater_.run(commands_, times, queue); }, act);
   device_.counters.bytes_copied += bytes_copied_ * times;
-  for (const auto& action : actions_) action();
 }
 
 }  // namespace cubind

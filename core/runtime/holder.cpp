@@ -74,31 +74,56 @@ void Holder::adopt(const Claims& claims, bool replacing) {
   for (const auto& [slot, buffer] : claims.buffers) {
     if (!buffer->allocation) continue;
     hold(buffer->allocation);
-    // Many slots can point to one buffer, so only the latest few entries for its address are searched.
-    auto [first, entry] = views_.equal_range(buffer->address);
-    bool known = false;
-    for (int tries = 0; tries < 8 && entry != first && !known; ++tries)
-      known = (--entry)->second.slot == slot;
-    if (known) views_.erase(entry);
-    views_.emplace(buffer->address, View{slot, buffer->type, buffer->shape});
-    if (!known) added_weight_ += kEntryWeight;
+    if (views_.insert_or_assign({buffer->address, slot}, View{buffer->type, buffer->shape}).second)
+      added_weight_ += kEntryWeight;
   }
   if (!stale_) kept_weight_ += std::exchange(added_weight_, 0);
   if (stale_ && !std::exchange(listed_, true)) device.sweep_later(weak_from_this());
-  if (added_weight_ >= std::max(kLeastSweptWeight, kept_weight_) && added_weight_ >= memory_size())
+  if (added_weight_ < std::max(kLeastSweptWeight, kept_weight_) || added_weight_ < memory_size()) return;
+  try {
     dropped = sweep();
+  } catch (
+      const Error&) {  // NOLINT(bugprone-empty-catch): the write has landed, and a later one sweeps again
+  }
 }
 
-Claims Holder::claims() {
+std::shared_ptr<const void> Holder::watch() {
+  const auto kept = std::make_shared<Allocations>();
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(watches_, [](const auto& other) { return other.expired(); });
+  watches_.push_back(kept);
+  return kept;
+}
+
+Claims Holder::claims(AddressRange from, Address to) {
   const std::scoped_lock lock(mutex_);
   Claims result{.unaligned = unaligned_};
   for (const auto& entry : held_) result.allocations.push_back(entry.second);
-  for (const auto& [address, view] : views_) {
+  for (const auto& [place, view] : views_) {
+    const auto [address, slot] = place;
+    const Address copied = slot - from.address < from.size ? to + (slot - from.address) : 0;
     if (auto allocation = held_at(address, element_count(view.shape) * view.type->size)) {
-      result.buffers.push_back({0, make_buffer(std::move(allocation), address, view.type, view.shape)});
+      result.buffers.push_back({copied, make_buffer(std::move(allocation), address, view.type, view.shape)});
     }
   }
   return result;
+}
+
+const Holder::View* Holder::view_at(Address slot, Address address, const Type& pointee) const {
+  const auto fits = [&](const View& view) { return fits_pointer(*view.type, view.shape, pointee); };
+  if (const auto own = views_.find({address, slot}); own != views_.end() && fits(own->second))
+    return &own->second;
+  // A kernel has moved the pointer. Of the views that start there, the longest hides no data.
+  constexpr int kMostCandidates = 64;
+  const View* best = nullptr;
+  auto entry = views_.lower_bound({address, 0});
+  for (int i = 0; i < kMostCandidates && entry != views_.end() && entry->first.first == address;
+       ++i, ++entry) {
+    const View& view = entry->second;
+    if (fits(view) && (best == nullptr || element_count(view.shape) > element_count(best->shape)))
+      best = &view;
+  }
+  return best;
 }
 
 std::shared_ptr<const Buffer> Holder::resolve(Address slot, Address address, const TypeRef& pointee) {
@@ -106,14 +131,7 @@ std::shared_ptr<const Buffer> Holder::resolve(Address slot, Address address, con
   // It is let go of after the lock, since it may by then be the last owner.
   const std::shared_ptr<Allocation> own = device.find_allocation(address);
   const std::scoped_lock lock(mutex_);
-  const View* best = nullptr;
-  auto [first, entry] = views_.equal_range(address);
-  for (int tries = 0; tries < 64 && entry != first; ++tries) {
-    const View& view = (--entry)->second;
-    if (!fits_pointer(*view.type, view.shape, *pointee)) continue;
-    if (best == nullptr || view.slot == slot) best = &view;
-    if (view.slot == slot) break;
-  }
+  const View* best = view_at(slot, address, *pointee);
   const std::uint64_t size = best != nullptr ? element_count(best->shape) * best->type->size : 1;
   std::shared_ptr<Allocation> allocation = held_at(address, size);
   if (!allocation && own && own->reaches(address + size)) allocation = own;
@@ -173,15 +191,20 @@ Holder::Allocations Holder::sweep() {
   const Bytes memory = read_back();
   Allocations kept;
   std::unordered_set<const Allocation*> seen;
-  std::multimap<Address, View> kept_views;
+  Views kept_views;
   // Any word that could be a pointer counts as one, which covers unions and casts.
   for (std::size_t offset = 0; offset + 8 <= memory.size(); offset += unaligned_ ? 1 : 8) {
     const auto address = load<Address>(memory.data() + offset);
     each_reaching(address, [&](const auto& entry) {
       if (seen.insert(entry.second.get()).second) kept.insert(entry);
     });
-    for (auto [view, end] = views_.equal_range(address); view != end;)
+    for (auto view = views_.lower_bound({address, 0});
+         view != views_.end() && view->first.first == address;) {
       kept_views.insert(views_.extract(view++));
+    }
+  }
+  for (const auto& watch : watches_) {
+    if (const auto watched = watch.lock()) watched->insert(held_.begin(), held_.end());
   }
   kept.swap(held_);
   views_ = std::move(kept_views);

@@ -31,6 +31,18 @@ struct AddressRange {
   std::uint64_t size = 0;
 };
 
+/// Runs a write of pointers and then their adoption, even if the write fails: a part of it may have landed.
+template <class Write, class Adopt>
+void write_and_adopt(const Write& write, const Adopt& adopt) {
+  try {
+    write();
+  } catch (...) {
+    adopt();
+    throw;
+  }
+  adopt();
+}
+
 /// Device memory that holds pointers, and owns what they point to: a module's globals, or an allocation.
 /// Kernels move pointers about, so only a read-back of that memory can show that a buffer is no longer
 /// needed.
@@ -45,8 +57,12 @@ class Holder : public std::enable_shared_from_this<Holder> {
   /// `replacing` is false where the memory held no pointers before.
   void adopt(const Claims& claims, bool replacing);
 
-  /// What a copy of this holder's pointers must own.
-  Claims claims();
+  /// While the result lives, nothing that this lets go of is freed. So a pointer that is read from now on can
+  /// still be resolved after another thread has replaced it.
+  [[nodiscard]] std::shared_ptr<const void> watch();
+
+  /// What a copy of this holder's pointers must own, where the bytes in `from` were copied to `to`.
+  Claims claims(AddressRange from, Address to);
 
   /// The buffer that the pointer at `slot` leads to: unowned if the address lies in none, null for null.
   std::shared_ptr<const Buffer> resolve(Address slot, Address address, const TypeRef& pointee);
@@ -62,12 +78,13 @@ class Holder : public std::enable_shared_from_this<Holder> {
  private:
   /// The extent and type of a view that was bound, which its address alone does not tell.
   struct View {
-    Address slot;
     TypeRef type;
     Shape shape;
   };
+  using Views = std::map<std::pair<Address, Address>, View>;  ///< By address, then slot.
   using Allocations = std::multimap<Address, std::shared_ptr<Allocation>>;
 
+  [[nodiscard]] const View* view_at(Address slot, Address address, const Type& pointee) const;
   void hold(const std::shared_ptr<Allocation>& allocation);
   /// Visits the entries of `held_` that reach `address`, the nearest first.
   template <class Visit>
@@ -80,7 +97,8 @@ class Holder : public std::enable_shared_from_this<Holder> {
 
   std::mutex mutex_;
   Allocations held_;
-  std::multimap<Address, View> views_;
+  Views views_;
+  std::vector<std::weak_ptr<Allocations>> watches_;
   std::uint64_t longest_borrowed_ = 0;
   std::uint64_t added_weight_ = 0;
   std::uint64_t kept_weight_ = 0;

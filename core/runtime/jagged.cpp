@@ -30,6 +30,7 @@ void Jagged::append_row(const RawValue& raw) {
                   cat("has ", row.count, " elements, more than its length, an int, can count"));
   }
   if (row.gathered) gathered_.push_back(new_pointers_.size());
+  if (row.buffer) row_buffers_.emplace_back(new_pointers_.size(), row.buffer);
   new_pointers_.push_back(row.address);
   new_lengths_.push_back(static_cast<std::int32_t>(row.count));
   if (upload_.gathered_size() >= kMostGathered) upload_rows();
@@ -50,6 +51,7 @@ void Jagged::append(std::span<const RawValue> rows) {
     new_pointers_.resize(before);
     new_lengths_.resize(before);
     std::erase_if(gathered_, [&](std::size_t row) { return row >= before; });
+    std::erase_if(row_buffers_, [&](const auto& row) { return row.first >= before; });
     end_append();
     throw;
   }
@@ -73,7 +75,8 @@ BufferRef Jagged::grown(const BufferRef& table, std::uint64_t capacity) const {
   BufferRef larger =
       new_buffer(device, table->type, Shape{static_cast<std::int64_t>(capacity)}, true, nullptr);
   Work::immediate(device, nullptr).copy(*slice(*larger, 0, 0, table->shape[0], 1), *table);
-  larger->allocation->adopt(table->allocation->claims(), false);
+  larger->allocation->adopt(table->allocation->claims({table->address, table->size()}, larger->address),
+                            false);
   return larger;
 }
 
@@ -95,6 +98,9 @@ void Jagged::publish() {
                 nullptr);
   device.upload(length_table_->address + before * sizeof(std::int32_t),
                 std::as_bytes(std::span(new_lengths_)), nullptr);
+  for (const auto& [row, buffer] : row_buffers_)
+    claims_.buffers.push_back({pointer_table_->address + (before + row) * sizeof(Address), buffer});
+  row_buffers_.clear();
   pointer_table_->allocation->adopt(claims_, false);
   lengths_ = slice(*length_table_, 0, 0, shape[0], 1);
   pointers_ = slice(*pointer_table_, 0, 0, shape[0], 1);

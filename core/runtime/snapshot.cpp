@@ -6,6 +6,7 @@
 #include "runtime/transfer.h"
 #include "runtime/work.h"
 #include "types/path.h"
+#include "types/scatter.h"
 
 namespace cubind {
 namespace {
@@ -94,7 +95,9 @@ void read(const Region& region, const RawValue& destination, const Stream* strea
   if (holds_values(*to.type))
     fail(Status::InvalidArgument, "only a snapshot can be read into a CUBIND_VALUE");
   const Shape shape = region.buffer != nullptr ? shape_for(*region.buffer, to, types) : Shape();
-  if (to.contiguous() && same_layout(*region.type, shape, *to.type, to.shape)) {
+  // Padding on the device may be a field that the caller did not describe, unless the type is the same.
+  if (to.contiguous() && same_layout(*region.type, shape, *to.type, to.shape) &&
+      (to.type == region.type.get() || !has_padding(*to.type))) {
     return fetch(begin_read(region, stream), region, const_cast<std::byte*>(to.data));
   }
   Snapshot snapshot(region, false, stream);
@@ -110,6 +113,7 @@ Snapshot::Snapshot(const Region& region, bool deep, const Stream* stream)
     root_ = copy_of(*region.buffer, work.queue());
     visit_later(*region.buffer, root_);
   } else {
+    if (has_pointers(*type_)) watches_.push_back(region.holder->watch());
     own_root_ = host_bytes(size_of(region));
     fetch(work, region, own_root_.get());
     root_ = own_root_.get();
@@ -122,6 +126,7 @@ Snapshot::Snapshot(const Region& region, bool deep, const Stream* stream)
     visit(next, deep, work.queue());
   }
   visited_.clear();
+  watches_.clear();
   for (auto& [slot, found] : targets_) {
     if (found.data == nullptr) continue;
     Buffer detached = *found.buffer;
@@ -149,6 +154,7 @@ const std::byte* Snapshot::copy_of(const Buffer& buffer, Queue* queue) {
       return block.data.get() + (buffer.address - block.address);
     }
   }
+  if (blocks.empty()) watches_.push_back(buffer.allocation->watch());
   // One view of a huge buffer costs only its own bytes. A second suggests many, as with rows, so all is
   // taken.
   const Address start = blocks.empty() ? buffer.address : buffer.allocation->address;

@@ -62,6 +62,25 @@ class SymbolWrites {
   void commit() {
     Claims claims = upload_.commit().claims;
     if (work_.graph() != nullptr) work_.keep(module_.share());
+    const auto adopt = [&] {
+      if (std::ranges::any_of(writes_, [](const Write& write) { return write.place->holds_pointers; }))
+        work_.adopt(module_.share(), [claims = std::move(claims)] { return claims; });
+    };
+    write_and_adopt([&] { write_all(); }, adopt);
+  }
+
+ private:
+  struct Write {
+    std::shared_ptr<const Place> place;
+    const std::byte* bytes;
+    std::size_t order;
+  };
+
+  std::byte* allocate(std::uint64_t size) {
+    return static_cast<std::byte*>(memory_.allocate(std::max<std::uint64_t>(size, 1)));
+  }
+
+  void write_all() {
     std::ranges::sort(writes_, {}, [](const Write& write) { return write.place->address; });
     for (auto first = writes_.begin(); first != writes_.end();) {
       const Place& place = *first->place;
@@ -74,20 +93,6 @@ class SymbolWrites {
       write_together({first, last}, place.address, end - place.address);
       first = last;
     }
-    if (std::ranges::any_of(writes_, [](const Write& write) { return write.place->holds_pointers; })) {
-      work_.adopt(module_.share(), [claims = std::move(claims)] { return claims; });
-    }
-  }
-
- private:
-  struct Write {
-    std::shared_ptr<const Place> place;
-    const std::byte* bytes;
-    std::size_t order;
-  };
-
-  std::byte* allocate(std::uint64_t size) {
-    return static_cast<std::byte*>(memory_.allocate(std::max<std::uint64_t>(size, 1)));
   }
 
   void write_together(std::span<Write> writes, Address address, std::uint64_t size) {

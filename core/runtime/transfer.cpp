@@ -50,6 +50,12 @@ void adopt(const Work& work, const Buffer& buffer, std::function<Claims()> claim
   });
 }
 
+/// `claims` says what the pointers that `write` puts into the buffer lead to.
+template <class Write, class GetClaims>
+void write_owning(const Work& work, const Buffer& buffer, const Write& write, GetClaims claims) {
+  write_and_adopt(write, [&] { adopt(work, buffer, std::move(claims)); });
+}
+
 bool overlap(const Buffer& a, const Buffer& b) {
   const auto end = [](const Buffer& buffer) {
     Address last = buffer.address + buffer.type->size;
@@ -77,8 +83,8 @@ void write_converted(const Work& work, const Buffer& buffer, const Value& value,
   const auto bytes = host_bytes(size);
   upload.convert(value, destination, bytes.get(), buffer.contiguous ? buffer.address : 0);
   Claims claims = upload.commit().claims;
-  write_bytes(bytes.get());
-  adopt(work, buffer, [claims = std::move(claims)] { return claims; });
+  write_owning(
+      work, buffer, [&] { write_bytes(bytes.get()); }, [claims = std::move(claims)] { return claims; });
 }
 
 }  // namespace
@@ -150,8 +156,10 @@ void fill(const Buffer& buffer, const RawValue& raw, const Stream* stream) try {
   upload.convert(upload.open(raw), {buffer.type.get()}, element.data(), 0);
   if (buffer.size() == 0) return;
   Claims claims = upload.commit().claims;
-  through_contiguous(work, buffer, [&](const Buffer& to) { repeat_element(work, to, element); });
-  adopt(work, buffer, [claims = std::move(claims)] { return claims; });
+  const auto repeat = [&](const Buffer& to) { repeat_element(work, to, element); };
+  write_owning(
+      work, buffer, [&] { through_contiguous(work, buffer, repeat); },
+      [claims = std::move(claims)] { return claims; });
 } catch (const Refusal& refusal) {
   refusal.report("fill: ", "element");
 }
@@ -176,16 +184,16 @@ void copy(const Buffer& to, const Buffer& from, const Stream* stream) {
   }
   const Buffer& source = reshaped ? *reshaped : from;
   if (to.size() == 0) return;
-  if (overlap(to, source)) {
+  const auto copy_bytes = [&] {
+    if (!overlap(to, source)) return work.copy(to, source);
     const BufferRef scratch = work.scratch(source);
     work.copy(*scratch, source);
     work.copy(to, *scratch);
-  } else {
-    work.copy(to, source);
-  }
+  };
   // The source itself is among the claims because its pointers may lead into it.
-  adopt(work, to, [holder = from.allocation] {
-    Claims claims = holder->claims();
+  const AddressRange copied{from.address, to.contiguous && from.contiguous ? from.size() : 0};
+  write_owning(work, to, copy_bytes, [holder = from.allocation, copied, address = to.address] {
+    Claims claims = holder->claims(copied, address);
     claims.allocations.push_back(holder);
     return claims;
   });

@@ -57,7 +57,7 @@ Upload::Target Upload::place_row(const Value& from, const Type& pointer) {
   frame_ = {};
   Target target = place(from, pointer, false);
   drain();
-  if (target.buffer) claims_.buffers.push_back({0, target.buffer});
+
   return target;
 }
 
@@ -163,21 +163,23 @@ Upload::Target Upload::place_inout(const Value& from, const Type& pointer) {
     refuse(Status::TypeMismatch, pointer,
            "got inout data with pointers or lists, which cannot be copied back. Give it a buffer");
   }
-  const Shape shape = infer_shape(from, *type, *this);
-  const BufferRef buffer = allocate_buffer(device_, type, shape, queue_);
-  send(*buffer, from, shape, *this, queue_);
-  if (!same_layout(*from.type, from.shape, *type, shape)) {
-    // Found out now, a way back that can never work costs no launch.
-    const Bytes zeros(buffer->size());
-    Bytes back(element_count(from.shape) * from.type->size);
-    try {
-      cubind::convert({type.get(), zeros.data(), shape}, {from.type, from.shape}, back.data(), *this);
-    } catch (const Refusal&) {
-      refuse(Status::TypeMismatch, pointer, "got inout data of ", spell(*from.type), ", which cannot take ",
-             spell(*type), " values back");
-    }
+  for (const InOut& other : inouts_) {
+    if (other.host.data == from.data && same_data(other.host, from) && agree(*other.buffer->type, *type))
+      return target_of(other.buffer);
   }
-  inouts_.push_back({buffer, from});
+  const Shape shape = infer_shape(from, *type, *this);
+  Bytes sent(checked_product(element_count(shape), type->size));
+  cubind::convert(from, {type.get(), shape}, sent.data(), *this);
+  Bytes unchanged(element_count(from.shape) * from.type->size);
+  try {
+    cubind::convert({type.get(), sent.data(), shape}, {from.type, from.shape}, unchanged.data(), *this);
+  } catch (const Refusal&) {
+    refuse(Status::TypeMismatch, pointer, "got inout data of ", spell(*from.type), ", which cannot take ",
+           spell(*type), " values back");
+  }
+  const BufferRef buffer = allocate_buffer(device_, type, shape, queue_);
+  device_.upload(buffer->address, sent, queue_);
+  inouts_.push_back({buffer, from, std::move(unchanged)});
   return target_of(buffer);
 }
 

@@ -32,6 +32,9 @@ class Upload final : public HandleResolver {
   struct InOut {
     BufferRef buffer;
     Value host;
+    /// What would come back if the kernel wrote nothing. Only what differs is stored, so that no other
+    /// element is rounded, and overlapping arrays do not undo each other.
+    Bytes unchanged;
   };
 
   /// `types` keeps alive the types that values are converted to.
@@ -44,7 +47,7 @@ class Upload final : public HandleResolver {
   /// The type to convert to where only a size is known; see `stated_type`. It lives as long as this.
   const Type& type_for_size(const Value& from, std::uint64_t size);
 
-  /// Gives a place of its own to one row of a jagged array.
+  /// Gives a place of its own to one row of a jagged array. The caller keeps its buffer alive, if it has one.
   Target place_row(const Value& from, const Type& pointer);
 
   /// Uploads the gathered data, and completes the pointers to it. The object can then be used again.

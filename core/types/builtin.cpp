@@ -46,6 +46,8 @@ class Builtins {
     names["void"] = &none;
     for (const ScalarRow& row : scalar_rows()) add_scalar(row);
     add_twin("char", Scalar::I8);
+    add_twin("raw byte", Scalar::U8);
+    raw_byte = names.at("raw byte");
     add_twin("char8_t", Scalar::U8);
     add_twin("char16_t", Scalar::U16);
     add_twin("char32_t", Scalar::U32);
@@ -62,6 +64,7 @@ class Builtins {
   Type value{.kind = Kind::Value, .name = "value", .size = 48, .alignment = 8};
   Type string{.kind = Kind::String, .name = "string", .size = 8, .alignment = 8};
   Type texture;
+  const Type* raw_byte = nullptr;
   std::array<Type, kScalarCount> scalars;
   std::array<Type, kScalarCount> swapped;
   std::map<std::string, const Type*, std::less<>> names;
@@ -151,6 +154,7 @@ const Type& buffer_type() { return builtins().buffer; }
 const Type& value_type() { return builtins().value; }
 const Type& string_type() { return builtins().string; }
 
+const Type& raw_byte_type() { return *builtins().raw_byte; }
 const Type& texture_type() { return builtins().texture; }
 
 const Type* find_builtin(std::string_view name) {

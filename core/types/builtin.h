@@ -14,6 +14,8 @@ const Type& swapped_scalar_type(Scalar scalar);
 const Type& buffer_type();
 const Type& value_type();
 const Type& string_type();
+/// "raw byte": text or binary data, which fits any type of one byte as it is, and no other.
+const Type& raw_byte_type();
 /// cudaTextureObject_t. It is a Pointer to an Opaque type, so that it is checked and owned as one.
 const Type& texture_type();
 

@@ -145,14 +145,27 @@ class Converter {
     if (!run.from.shape.empty()) mismatch(run);
     if (from.kind == Kind::String && to.kind == Kind::Enum) {
       return in_parts(run, 1, [&](const Run& one) {
-        const std::int64_t stored = enumerator_value(to, load<const char*>(one.from.data));
+        const std::int64_t stored =
+            enumerator_value(to, reinterpret_cast<const char*>(load<std::uintptr_t>(one.from.data)));
         // As wide as the widest enum.
         const __int128_t value =
             is_signed_integer(to.scalar) ? stored : __int128_t{static_cast<std::uint64_t>(stored)};
         convert_numbers({&to, reinterpret_cast<const std::byte*>(&value)}, {&to, one.out, 0, one.to.bits}, 1);
       });
     }
-    if (!is_number(from)) mismatch(run);
+    if (!is_number(from))
+      mismatch(run, from.kind == Kind::String && to.size == 1 ? ". Encode text as bytes" : "");
+    if (&from == &raw_byte_type() || &to == &raw_byte_type()) {
+      const auto is_byte = [](const Type& type) {
+        return type.scalar == Scalar::I8 || type.scalar == Scalar::U8;
+      };
+      if (is_byte(from) && is_byte(to) && run.from.bits.size == 0 && run.to.bits.size == 0)
+        return copy_each(run, 1);
+      refuse(Status::TypeMismatch, to, "got ", spell(from),
+             "s. Say what the bytes hold, as np.frombuffer does");
+    }
+    if (from.kind == Kind::Enum && to.kind == Kind::Enum && !agree(from, to))
+      mismatch(run, ". Give the name or the number");
     convert_numbers({&from, run.from.data, run.from_step, run.from.bits},
                     {&to, run.out, run.out_step, run.to.bits}, run.count);
   }
@@ -169,7 +182,9 @@ class Converter {
     }
     if (run.from.shape[0] != length) {
       Refusal refusal(Status::BadValue, cat("is ", spell(run.to), " but got ", describe(run.from)));
-      if (run.from.shape[0] < length && run.to.type->kind == Kind::Array) refusal.given = run.from.shape[0];
+      if (run.from.shape[0] < length && run.to.type->kind == Kind::Array &&
+          (run.from.shape.size() == 1 || is_sequence(*item.type)))
+        refusal.given = run.from.shape[0];
       throw Refusal(refusal);
     }
     if (length == 0) return;

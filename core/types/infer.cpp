@@ -12,6 +12,7 @@ namespace {
 struct Outline {
   Shape shape;
   bool ends_in_record = false;
+  bool ends_in_vector = false;
   bool ends_empty = false;  ///< An empty list hides any axes below it.
 };
 
@@ -30,8 +31,10 @@ Outline outline(Value value, bool tuples_are_records, TypeSource& types) {
     value = {value.type, value.data};
   }
   const Type* inner = value.type;
-  for (; is_sequence(*inner); inner = inner->element)
+  for (; is_sequence(*inner); inner = inner->element) {
     result.shape.push_back(static_cast<std::int64_t>(inner->count));
+    result.ends_in_vector = inner->kind == Kind::Vector;
+  }
   result.ends_in_record = is_record(*inner);
   return result;
 }
@@ -43,6 +46,7 @@ const Type* naturalised(const Type& host, TypeArena& arena, Replacements& done) 
   if (host.kind == Kind::Scalar && (host.swapped || host.scalar == Scalar::Char16)) {
     return &scalar_type(host.scalar == Scalar::Char16 ? Scalar::U16 : host.scalar);
   }
+  if (&host == &raw_byte_type()) return &scalar_type(Scalar::U8);
   if (host.kind == Kind::Value || host.kind == Kind::String) {
     throw Refusal(Status::TypeMismatch, "has no type to convert lists, records or strings to. Name its type");
   }
@@ -82,6 +86,8 @@ Shape infer_shape(const Value& value, const Type& element, TypeSource& types) {
     if (is_sequence(*leaf) || leaf->kind == Kind::Pointer) ++own_axes;
     if (!is_sequence(*leaf) && leaf->fields.size() != 1) break;
   }
+  // A complex number is one element, even where the elements wanted are plain numbers.
+  if (found.ends_in_vector) own_axes = std::max<std::size_t>(own_axes, 1);
   found.shape.resize(found.shape.size() - std::min(own_axes, found.shape.size()));
   return found.shape;
 }

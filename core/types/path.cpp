@@ -24,6 +24,10 @@ std::uint64_t read_index(std::string_view text, std::string_view path) {
 }
 
 void step_into_field(Part& part, std::string_view name, std::string_view so_far) {
+  if (part.type->kind == Kind::Array) {
+    fail(Status::TypeMismatch, "'", so_far, "' is ", spell(*part.type), ". Index one element before naming '",
+         name, "'");
+  }
   try {
     const Field& field = require_field(*part.type, name);
     part = {share(part.type, field.type), part.offset + field.offset, bits_of(field)};

@@ -93,16 +93,6 @@ Shape contiguous_strides(ShapeView shape, std::uint64_t element_size) {
   return strides;
 }
 
-void scatter(const std::byte* from, const Value& to) {
-  const std::uint64_t size = element_count(to.shape) * to.type->size;
-  if (size == 0) return;
-  if (to.contiguous()) {
-    std::memcpy(const_cast<std::byte*>(to.data), from, size);
-    return;
-  }
-  for (std::int64_t i = 0; i < to.shape[0]; ++i) scatter(from + i * (size / to.shape[0]), to[i]);
-}
-
 std::string spell(ShapeView shape) {
   std::vector<std::string> lengths;
   for (const std::int64_t length : shape) lengths.push_back(std::to_string(length));
@@ -111,12 +101,14 @@ std::string spell(ShapeView shape) {
 
 std::string describe(const Value& value) {
   if (value.is(kRecord)) return cat("a record of ", counted(value.shape[0], "field"));
+  if (value.shape.size() == 1 && value.shape[0] == 1) return "an array of 1 value";
   if (value.shape.size() == 1) return counted(value.shape[0], "value");
   if (!value.shape.empty()) return cat("an array of shape ", spell(value.shape));
   if (value.type->kind == Kind::Buffer)
     return load<std::uint64_t>(value.data) == 0 ? "null" : "a device buffer";
-  if (value.type->kind == Kind::String) return "a string";
-  if (value.is(kNoWidth)) return is_floating(value.type->scalar) ? "one float" : "one integer";
+  if (value.type->kind == Kind::String) return "a string or an enumerator's name";
+  if (value.is(kNoWidth) && is_number(*value.type))
+    return is_floating(value.type->scalar) ? "one float" : "one integer";
   return cat("one ", spell(*value.type));
 }
 

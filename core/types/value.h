@@ -69,9 +69,6 @@ std::uint64_t element_count(ShapeView shape);
 bool is_contiguous(ShapeView shape, const std::int64_t* strides, std::uint64_t element_size);
 Shape contiguous_strides(ShapeView shape, std::uint64_t element_size);
 
-/// Copies contiguous elements into a destination with any strides.
-void scatter(const std::byte* from, const Value& to);
-
 /// "(3, 4)".
 std::string spell(ShapeView shape);
 

@@ -214,6 +214,10 @@ def test_out_of_memory_gives_the_sizes_and_leaves_the_device_usable(dev):
         lambda dev: dev.zeros(3, "int").view("double"),
         lambda dev: dev.array({"x": 1}),
         lambda dev: np.asarray(dev.zeros(1, "int")),
+        lambda dev: bool(dev.zeros(1, "int")[0]),
+        lambda dev: dev.zeros(1, "int")[0] == 0,
+        lambda dev: dev.zeros(1, "int").read(dtype="nope"),
+        lambda dev: dev.compile("sim.cu"),
         lambda dev: copy.copy(dev.zeros(1, "int")),
     ],
 )

@@ -111,3 +111,20 @@ def test_a_factory_that_fails_stores_nothing(dev):
         dev.persistent("data", lambda: dev.persistent("data", list))
     assert dev.persistent("data", lambda: [5]).read().tolist() == [5]
     dev.forget("data")
+
+
+def test_rows_that_start_at_one_address_keep_their_own_lengths(dev):
+    data = dev.array(np.arange(5), "int")
+    views = [data[0:2], *[data[2:2]] * 100, data[2:5], data[:5], data[:1]]
+    rows = dev.jagged(views[:1])
+    for view in views[1:]:
+        rows.append(view)
+        assert len(rows[-1]) == len(view)
+    assert [len(row) for row in rows.read()] == [len(view) for view in views]
+    assert ([row.read().tolist() for row in rows[-2:]], rows.type.name) == ([[0, 1, 2, 3, 4], [0]], "int")
+
+
+@pytest.mark.parametrize("rows", [[], [[], [1]], [None], [[[1], [1, 2]]]])
+def test_a_type_is_not_guessed_from_a_row_that_shows_none(host, rows):
+    with pytest.raises(cubind.ArgumentError, match="needs a type"):
+        host.jagged(rows)

@@ -69,7 +69,7 @@ def test_arguments_go_by_position_or_name(dev, mod):
         ((2**70, 1.0), {}, "'n' is int.*outside its range"),
         ((2, 1e300), {}, "'dt' is float.*overflows"),
         ((2, None), {}, "'dt' is float but got null"),
-        ((2, [1.0]), {}, "'dt' is float but got 1 value"),
+        ((2, [1.0]), {}, "'dt' is float but got an array of 1 value"),
         ((2, object()), {}, "argument 3: a object"),
     ],
 )
@@ -221,3 +221,25 @@ def test_threads_whose_first_call_is_a_launch(dev, mod):
     with concurrent.futures.ThreadPoolExecutor(16) as pool:
         list(pool.map(work, range(16)))
     assert [result.read()[0] for result in results] == [100 * index for index in range(16)]
+
+
+def test_inout_stores_only_what_the_kernel_changed(mod):
+    data = np.array([1.0, 0.1, 2**24 + 1])
+    mod.kernel("step")[1, 1](cubind.inout(data), 1, 1)
+    assert data.tolist() == [2, 0.1, 2**24 + 1]
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_inout_arrays_that_overlap_lose_no_write(dev, start):
+    data = np.zeros(3, np.float32)
+    kernel = dev.compile("__global__ void both(float* p, float* q) { *p += 1; *q += 10; }").kernel("both")
+    kernel[1, 1](cubind.inout(data[start:]), cubind.inout(data))
+    assert data.tolist() == ([10, 1, 0] if start else [11, 0, 0])
+
+
+def test_a_float_grid_is_refused_whatever_was_launched_before(mod):
+    step = mod.kernel("step")
+    assert (step[4, 1], step.over(4)) == (step[4, 1], step.over(4))
+    for configure in (lambda: step[4.0, 1], lambda: step.over(4.0)):
+        with pytest.raises(TypeError, match="must be an integer"):
+            configure()

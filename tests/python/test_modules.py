@@ -120,7 +120,7 @@ def test_without_types_nothing_is_guessed(gpu):
         with pytest.raises(cubind.Error, match=message):
             misuse()
     mod["table"] = np.arange(4, dtype=np.float32)
-    assert mod.symbol("table").read(np.float32).tolist() == [0, 1, 2, 3]
+    assert mod.symbol("table").read(dtype="float").tolist() == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(

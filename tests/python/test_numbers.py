@@ -2,10 +2,13 @@
 
 import enum
 import math
+import pickle
 
 import ml_dtypes
 import numpy as np
 import pytest
+
+import cubind
 
 INTEGERS = ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"]
 SMALL_FLOATS = [np.float16, ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2]
@@ -169,3 +172,34 @@ def test_complex_numbers_are_pairs(host):
 def test_what_is_no_number_is_refused(host, value):
     with pytest.raises(TypeError, match="new buffer"):
         host.array(value, np.int32)
+
+
+def test_a_list_with_no_type_keeps_every_value_or_is_refused(host):
+    assert host.array([2**63 + 1, 1]).read().tolist() == [2**63 + 1, 1]
+    assert host.jagged([[1, 2**63 + 1]]).read()[0].tolist() == [1, 2**63 + 1]
+    for data in ([2**63, -1], [np.ma.masked_equal([1, 2], 2)], (np.zeros(1, "f4"), np.zeros(1, "i4"))):
+        with pytest.raises(cubind.Error):
+            host.array(data)
+
+
+def test_bytes_fit_only_types_of_one_byte(host):
+    text = "é".encode()
+    for kind in ("char", "unsigned char", None):
+        assert host.array(text, kind).read().tobytes() == text
+    for data in (text, bytearray(text), np.array([text]), np.zeros(1, "V4")):
+        with pytest.raises(TypeError, match="frombuffer"):
+            host.array(data, "float")
+
+
+def test_a_complex_number_is_not_spread_over_two_floats(host):
+    with pytest.raises(TypeError, match="got one complex"):
+        host.array(np.array([1 + 2j]), "float")
+
+
+def test_an_enum_that_was_read_fits_no_other_enum(dev):
+    mod = dev.compile("enum class A { R, G }; enum class B { G, R }; __device__ A a, copy; __device__ B b;")
+    mod["a"] = "G"
+    mod["copy"] = mod["a"]
+    assert pickle.loads(pickle.dumps(mod["copy"])) == 1
+    with pytest.raises(TypeError, match="'b' is B but got one A"):
+        mod["b"] = mod["a"]

@@ -256,3 +256,9 @@ def test_copies_to_and_fro_leave_no_cycle(dev, mod):
     first.write(first.copy())
     del first
     assert dev.statistics().bytes_in_use == before
+
+
+def test_a_copy_keeps_the_length_of_each_view(dev, mod):
+    data = dev.zeros(5, "float")
+    rows = dev.array([(2, data[:2]), (5, data), (0, data[:0])], mod.type("Row"))[1:].copy()
+    assert [len(row["data"]) for row in rows.read(deep=True)] == [5, 0]

@@ -229,3 +229,40 @@ def test_an_array_of_a_types_dtype_uploads_as_that_type(dev, mod, name):
     target.write(dev.array(array))
     assert not target.view(np.uint8).read().any()
     assert pickle.loads(pickle.dumps(array)).dtype == array.dtype
+
+
+@pytest.mark.parametrize("described", [["v", "id"], ["id", "v"]])
+def test_a_read_leaves_alone_the_fields_that_were_not_described(dev, mod, described):
+    wide = np.array([(1, 9.5, 2, 77)], [("v", "f4"), ("mass", "f8"), ("id", "i4"), ("age", "i8")])
+    dev.array([(5, 6)], mod.type("Item")).read(wide[described])
+    mod.kernel("items")[1, 1](cubind.inout(wide[described]))
+    assert wide.tolist() == [(5, 9.5, 7, 77)]
+
+
+def test_nor_does_the_devices_padding_overwrite_them(dev, mod):
+    layout = {
+        "names": ["tag", "age", "v", "w"],
+        "formats": ["i1", "i4", "4f4", "f8"],
+        "offsets": [0, 4, 16, 32],
+        "itemsize": 48,
+    }
+    wide = np.ones(2, layout)
+    dev.zeros(2, mod.type("Mixed")).read(wide[["tag", "v", "w"]])
+    assert (wide["age"].tolist(), wide["w"].tolist()) == ([1, 1], [0, 0])
+
+
+def test_renaming_one_results_fields_changes_no_other(dev, mod):
+    items = dev.array([(1, 2)], mod.type("Item"))
+    items.read().dtype.names = mod.type("Item").dtype.names = ("id", "v")
+    assert items.read()["id"].tolist() == [2]
+
+
+def test_a_derived_ctypes_struct_has_its_bases_fields(mod):
+    class Base(ctypes.Structure):
+        _fields_ = (("v", ctypes.c_float),)
+
+    class Derived(Base):
+        _fields_ = (("id", ctypes.c_int),)
+
+    mod["twin"] = Derived(1, 2)
+    assert mod["twin"] == {"v": 1, "id": 2}

@@ -2,36 +2,53 @@
 
 from __future__ import annotations
 
+import ctypes
+import dataclasses
+import enum
+import numbers
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from . import _native
-from ._dtypes import DType, TypeLike, as_type, readable_dtype
+from ._dtypes import DType, TypeLike, as_dtype, as_type, readable_dtype, unshared
 from ._errors import ArgumentError, BadIndexError, BadValueError, TypeMismatchError
-from ._handle import Handle, Pointable, call, info, integer, make, text
+from ._handle import Handle, Pointable, as_tuple, call, info, integer, make, text
 from ._interop import DLPACK_CPU, DLPACK_CUDA, LEGACY_STREAM, export_dlpack
-from ._memory import describe_array
+from ._memory import VALUE, data_address, describe_array
 from ._native import lib
 from ._results import Shape, Snapshot, shape_at, with_wide_integers
 from ._stream import StreamLike, stream_handle
 from ._type import Type
 from ._values import describe
+from ._waiting import wait_to_read
 
 if TYPE_CHECKING:
     from ._device import Device
 
+_NOT_READ = "a Buffer is device memory: call read() to copy it to the host"
 _pack_length = struct.Struct("q").pack
 
 
 def packed_shape(shape: int | Sequence[int]) -> tuple[bytes, int]:
     """A shape and its rank, as C takes them."""
-    lengths = shape if isinstance(shape, (tuple, list)) else (shape,)
+    lengths = as_tuple(shape)
     return b"".join(_pack_length(integer(length, "a length", -1)) for length in lengths), len(lengths)
+
+
+def _is_one_element(data: object) -> bool:
+    if isinstance(data, np.ndarray):
+        return data.ndim == 0
+    kinds = (numbers.Number, np.generic, str, Mapping, enum.Enum, ctypes.Structure)
+    return (
+        data is None
+        or (isinstance(data, kinds) and not isinstance(data, bytes))
+        or dataclasses.is_dataclass(data)
+    )
 
 
 class _DeviceMemory(Pointable):
@@ -103,7 +120,7 @@ class Buffer(_DeviceMemory):
     @property
     def dtype(self) -> DType:
         """The dtype of one element as `read` gives it."""
-        return readable_dtype(self.type)
+        return unshared(readable_dtype(self.type))
 
     @property
     def contiguous(self) -> bool:
@@ -124,7 +141,7 @@ class Buffer(_DeviceMemory):
         self,
         out: NDArray[Any] | None = None,
         *,
-        dtype: DTypeLike | None = None,
+        dtype: TypeLike | None = None,
         deep: bool = False,
         stream: StreamLike = None,
     ) -> Any:
@@ -141,7 +158,16 @@ class Buffer(_DeviceMemory):
         if out is not None and dtype is not None:
             raise ArgumentError("give out= or dtype=, not both")
         result = empty_for(self.type, shape, dtype) if out is None else out
-        read_into(lib.cubind_buffer_read, self, result, stream)
+        # A read on a named stream into a pinned array must not wait.
+        if out is None or stream is None:
+            wait_to_read(self.device._handle, stream_handle(stream))
+        if out is None and dtype is None and self.dtype == self.type.dtype:
+            # As the device's own type, a struct's padding may be overwritten too, which makes it one copy.
+            lengths = self._info.shape or 0
+            destination = VALUE.pack(self.type._handle, data_address(result), lengths, 0, 0, len(shape), 0)
+            call(lib.cubind_buffer_read, self._handle, destination, stream_handle(stream))
+        else:
+            read_into(lib.cubind_buffer_read, self, result, stream)
         return with_wide_integers(result, self.type) if out is None and dtype is None else result
 
     def copy(self, stream: StreamLike = None) -> Buffer:
@@ -198,7 +224,7 @@ class Buffer(_DeviceMemory):
 
     def __setitem__(self, key: Any, data: object) -> None:
         view = self[key]
-        if data is None or np.isscalar(data):
+        if _is_one_element(data):
             view.fill(data)
         else:
             view.write(data)
@@ -210,13 +236,22 @@ class Buffer(_DeviceMemory):
         return shape[0]
 
     def __bool__(self) -> bool:
+        if not self.shape:
+            raise TypeMismatchError(_NOT_READ)
         return True
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, (numbers.Number, np.generic, np.ndarray, list, tuple)):
+            raise TypeMismatchError(_NOT_READ)
+        return self is other
+
+    __hash__ = _DeviceMemory.__hash__
 
     def __iter__(self) -> Iterator[Buffer]:
         return (self[index] for index in range(len(self)))
 
     def __array__(self, *arguments: object, **options: object) -> NDArray[Any]:
-        raise TypeMismatchError("a Buffer is device memory: call read() to copy it to the host")
+        raise TypeMismatchError(_NOT_READ)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (
@@ -273,16 +308,18 @@ def snapshot(
     source: Handle, device: Device, deep: bool, stream: StreamLike, writable: bool = False
 ) -> Snapshot:
     """A host copy of a buffer or symbol."""
-    handle = make(lib.cubind_snapshot_take, source._handle, bool(deep), stream_handle(stream))
+    queue = stream_handle(stream)
+    wait_to_read(device._handle, queue)
+    handle = make(lib.cubind_snapshot_take, source._handle, bool(deep), queue)
     return Snapshot(handle, partial(_wrap_pointer, device), writable)
 
 
-def empty_for(kind: Type, shape: Shape, dtype: DTypeLike | None) -> NDArray[Any]:
+def empty_for(kind: Type, shape: Shape, dtype: TypeLike | None) -> NDArray[Any]:
     """An array for elements of a type. A plain `dtype` replaces the numbers inside its arrays and vectors."""
     own = readable_dtype(kind)
     if dtype is None:
-        return np.empty(shape, own)
-    wanted = np.dtype(dtype)
+        return np.empty(shape, unshared(own))
+    wanted = as_dtype(dtype)
     return np.empty(
         shape + (own.shape if wanted.kind != "c" and not wanted.shape and not wanted.names else ()), wanted
     )

@@ -6,9 +6,10 @@ import contextlib
 import ctypes
 import itertools
 import math
+import numbers
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
@@ -19,7 +20,7 @@ from ._buffer import Buffer, Texture, packed_shape
 from ._dtypes import TypeLike, as_type
 from ._errors import ArgumentError, BadValueError, TypeMismatchError, error_for
 from ._graph import Graph
-from ._handle import Handle, Pointable, call, info, integer, make, text
+from ._handle import Handle, Pointable, as_tuple, call, info, integer, make, text
 from ._interop import borrow, borrow_address, settle_offers
 from ._jagged import Jagged
 from ._memory import borrowed_bytes
@@ -30,6 +31,7 @@ from ._speedups import allocate
 from ._stream import Event, Stream, StreamLike, native_stream, stream_handle
 from ._type import Type
 from ._values import describe
+from ._waiting import wait_for
 
 _EDGES = ("clamp", "border", "wrap", "mirror")
 
@@ -46,12 +48,37 @@ class Statistics(NamedTuple):
     bytes_copied: int
 
 
-def _with_own_type(data: object) -> object:
-    """Lists and Python numbers get the dtype that NumPy would give them."""
-    if isinstance(data, (list, tuple, range)):
-        with contextlib.suppress(ValueError, TypeError):
-            return np.asarray(data)
-    return data
+def _type_of_list(data: object) -> Type | None:
+    """For lists of numbers, the type that NumPy would choose if that keeps every value; else None."""
+    if not isinstance(data, (list, tuple, range)):
+        return None
+    try:
+        array = np.asarray(data)
+    except (ValueError, TypeError):
+        return None
+    dtypes = {item.dtype for item in data if isinstance(item, (np.ndarray, np.void))}
+    if array.dtype.kind not in "biufcV" or len(dtypes) > 1:
+        return None
+    # NumPy turns a mix of signed and unsigned 64-bit integers into floats.
+    if (
+        array.dtype.kind == "f"
+        and array.size
+        and not dtypes
+        and all(isinstance(item, numbers.Integral) for item in np.asarray(data, object).flat)
+    ):
+        return as_type(np.int64 if array.min() < 0 else np.uint64)
+    return as_type(array.dtype)
+
+
+def _type_of_row(row: object) -> TypeLike:
+    if isinstance(row, (Buffer, bytes, bytearray)):
+        return row.type if isinstance(row, Buffer) else np.uint8
+    kind: TypeLike | None = getattr(row, "dtype", None)
+    if kind is None and isinstance(row, Sized) and len(row):
+        kind = _type_of_list(row)
+    if kind is None:
+        raise ArgumentError("the jagged array needs a type, since its first row does not show one")
+    return kind
 
 
 def _as_texels(data: Buffer, texel: Type) -> Buffer:
@@ -142,14 +169,14 @@ class Device(Handle):
                 raise TypeMismatchError(
                     "the data is on a device already. Use it as it is, or take its copy()"
                 )
-            if foreign := self._borrowed(data):
+            if (foreign := self._borrowed(data)) is not None:
                 kind = kind or foreign.type
                 axes = len(foreign.shape) - len(kind.dtype.shape) + len(foreign.type.dtype.shape)
                 result = self.empty(foreign.shape[: max(axes, 0)], kind, stream)
                 result.write(foreign, stream)
                 return result
         if kind is None:
-            data = _with_own_type(data)
+            kind = _type_of_list(data)
         value, _kept = describe(data, "new buffer")
         handle = make(
             lib.cubind_buffer_upload, self._handle, value, kind._handle if kind else 0, stream_handle(stream)
@@ -181,7 +208,7 @@ class Device(Handle):
         self, address: int, shape: int | Sequence[int], type: TypeLike, owner: object = None
     ) -> Buffer:
         """A buffer over raw device memory, which is trusted to hold that. It keeps `owner` alive."""
-        kind, lengths = as_type(type), tuple(shape) if isinstance(shape, Sequence) else (shape,)
+        kind, lengths = as_type(type), as_tuple(shape)
         return Buffer(borrow_address(self._handle, address, kind, lengths, owner), self, kind)
 
     def texture(
@@ -202,7 +229,9 @@ class Device(Handle):
         """
         if edge not in _EDGES:
             raise ArgumentError(f"edge is one of {', '.join(_EDGES)}, not {edge!r}")
-        source = data if isinstance(data, Buffer) else self._borrowed(data) or self.array(data, type)
+        source = data if isinstance(data, Buffer) else self._borrowed(data)
+        if source is None:
+            source = self.array(data, type)
         if source.device is not self:
             raise BadValueError(f"the data is on {source.device.id}, not on {self.id}")
         if type is not None and source.type != as_type(type):
@@ -223,9 +252,7 @@ class Device(Handle):
         if type is None:
             rest = iter(rows)
             first = list(itertools.islice(rest, 1))
-            if not first:
-                raise ArgumentError("a jagged array with no rows needs a type")
-            type = first[0].type if isinstance(first[0], Buffer) else np.asarray(first[0]).dtype
+            type = _type_of_row(first[0] if first else None)
             rows = itertools.chain(first, rest)
         kind = as_type(type)
         result = Jagged(make(lib.cubind_jagged_create, self._handle, kind._handle), self)
@@ -238,9 +265,7 @@ class Device(Handle):
         After writing it to a buffer, leave it unchanged until the stream has got that far.
         """
         dtype = as_type(type).dtype
-        lengths = [
-            integer(length, "a length") for length in (shape if isinstance(shape, Sequence) else (shape,))
-        ]
+        lengths = [integer(length, "a length") for length in as_tuple(shape)]
         size = integer(math.prod(lengths) * dtype.itemsize, "the size")
         handle, data = ctypes.c_uint64(), ctypes.c_void_p()
         call(lib.cubind_pinned_allocate, self._handle, size, ctypes.byref(handle), ctypes.byref(data))
@@ -301,6 +326,7 @@ class Device(Handle):
     def synchronize(self) -> None:
         """Waits for all work on the device."""
         settle_offers()
+        wait_for(self._handle)
         call(lib.cubind_device_synchronize, self._handle)
 
     def statistics(self) -> Statistics:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native, _speedups
-from ._errors import TypeMismatchError
+from ._errors import ArgumentError, Error, NotFoundError, TypeMismatchError
 from ._handle import Handle, Pointable, make, text
 from ._native import lib
 from ._type import Field, Type
@@ -69,8 +69,15 @@ def as_type(like: TypeLike) -> Type:
         return entry[0]
     if isinstance(like, Type):
         return like
-    if isinstance(like, str) and like not in _SCALARS and like not in _COMPLEX:
-        return builtin_type(like)
+    if isinstance(like, str):
+        try:
+            return builtin_type(like)
+        except NotFoundError:
+            try:
+                return type_of(np.dtype(like))
+            except (TypeError, ValueError, SyntaxError):
+                pass
+            raise
     try:
         if like is not None:
             result = type_of(np.dtype(like))
@@ -78,7 +85,7 @@ def as_type(like: TypeLike) -> Type:
                 _known[id(like)] = (result, like, None)
             return result
     except (TypeError, ValueError) as error:
-        if isinstance(error, TypeMismatchError):
+        if isinstance(error, Error):
             raise
     raise TypeMismatchError(f"{like!r} is no type. Give a Type, a dtype or a C++ name such as 'float4'")
 
@@ -89,7 +96,10 @@ def type_of(dtype: DType) -> Type:
     if entry is None or entry[2] is not dtype.names:
         if len(_known) >= 1024:
             _known.clear()
-        entry = _known[id(dtype)] = (_describe(dtype), dtype, dtype.names)
+        try:
+            entry = _known[id(dtype)] = (_describe(dtype), dtype, dtype.names)
+        except RecursionError:
+            raise ArgumentError("the dtype is nested too deeply") from None
     return entry[0]
 
 
@@ -115,7 +125,7 @@ def _describe(dtype: DType) -> Type:
     if code is not None:
         return Type(code if dtype.isnative else make(lib.cubind_type_swapped, code))
     if dtype.type in (np.bytes_, np.void):
-        return _array_type(builtin_type("char" if dtype.kind == "S" else "unsigned char"), dtype.itemsize)
+        return _array_type(builtin_type("raw byte"), dtype.itemsize)
     raise TypeMismatchError(f"the dtype {dtype} has no counterpart on the device. Convert it with astype()")
 
 
@@ -129,6 +139,17 @@ def _struct_type(fields: tuple[tuple[str, Type, int], ...], size: int) -> Type:
     rows: list[Any] = [(text(name, "a field's name"), kind._handle, offset) for name, kind, offset in fields]
     described = (_native.Field * len(rows))(*rows)
     return Type(make(lib.cubind_type_struct, described, len(fields), size))
+
+
+def as_dtype(like: TypeLike) -> DType:
+    """A dtype as it is, and any other type's exact one."""
+    kind = as_type(like)
+    return kind.dtype if isinstance(like, (Type, str)) else np.dtype(like)
+
+
+def unshared(dtype: DType) -> DType:
+    """A copy of a cached dtype, for an array whose owner may assign to its field names."""
+    return dtype.newbyteorder("|") if dtype.base.names else dtype
 
 
 def _standing_for(origin: Type, plain: DType) -> DType:
@@ -165,6 +186,7 @@ def _bit_storage(fields: tuple[Field, ...]) -> list[tuple[str, DType, int]]:
     return [(f"_bits{offset}", np.dtype(np.uint8), offset) for offset in sorted(used)]
 
 
+@lru_cache(maxsize=1024)
 def exact_dtype(kind: Type) -> DType:
     """See `Type.dtype`."""
     for name, spelling in _COMPLEX.items():

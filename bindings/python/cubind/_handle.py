@@ -68,6 +68,12 @@ def integer(value: Any, what: str, low: int = 0, high: int = 2**63 - 1) -> int:
     return number
 
 
+def as_tuple(extent: Any) -> tuple[Any, ...]:
+    """The lengths of a shape or grid that may be one number."""
+    rank: int = getattr(extent, "ndim", 0)
+    return tuple(extent) if rank or isinstance(extent, (tuple, list)) else (extent,)
+
+
 class Handle(Owner):
     """Owns one handle of the library."""
 

@@ -10,6 +10,7 @@ from ._handle import Pointable, call, make, needs_ctypes
 from ._native import lib
 from ._speedups import append_rows
 from ._stream import StreamLike
+from ._type import Type
 from ._values import describe
 
 if TYPE_CHECKING:
@@ -56,12 +57,18 @@ class Jagged(Pointable):
         """Copies all rows to the host, as a list of arrays."""
         return list(snapshot(self, self.device, True, stream, writable=True).root())
 
-    def __getitem__(self, index: int) -> Buffer | None:
-        """One row, as a view; None for a null one."""
-        row: Buffer | None = Buffer(make(lib.cubind_jagged_pointers, self._handle), self.device)[
-            (index,)
-        ].read()
-        return row
+    @property
+    def type(self) -> Type:
+        """The type of the rows' elements."""
+        return self._pointers().type.element
+
+    def _pointers(self) -> Buffer:
+        return Buffer(make(lib.cubind_jagged_pointers, self._handle), self.device)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        """One row as a view, or None for a null one; for a slice, a list of them."""
+        rows = snapshot(self._pointers()[(index,)], self.device, False, None).root()
+        return list(rows) if isinstance(index, slice) else rows
 
     def __iter__(self) -> Iterator[Buffer | None]:
         return iter(snapshot(self, self.device, False, None).root())

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn, Self, TypeAlias
 
 from . import _native
 from ._errors import ArgumentError, TypeMismatchError, error_for
-from ._handle import Resource, call, info, integer, make
+from ._handle import Resource, as_tuple, call, info, integer, make
 from ._native import lib
 from ._speedups import Call
 from ._stream import Stream, StreamLike, as_stream, stream_handle
@@ -29,7 +29,7 @@ class Parameter(NamedTuple):
 
 
 def _axes(extent: Any, what: str, high: int) -> tuple[int, ...]:
-    lengths = tuple(extent) if isinstance(extent, (tuple, list)) else (extent,)
+    lengths = as_tuple(extent)
     if not 1 <= len(lengths) <= 3:
         raise ArgumentError(f"{what} has {len(lengths)} axes, and must have 1 to 3")
     return tuple(integer(length, what, 0, high) for length in lengths) + (1,) * (3 - len(lengths))
@@ -168,7 +168,10 @@ class Kernel(_Releasable):
     def __getitem__(self, key: tuple[Any, ...]) -> Launcher:
         """`[grid, block]`, `[grid, block, shared_bytes]` or `[grid, block, shared_bytes, stream]`."""
         try:
-            return self._launchers[key]
+            launcher = self._launchers[key]
+            # 4.0 finds the entry for 4, but n / 256 must be refused for every n.
+            if type(key[0]) is not float and type(key[1]) is not float:
+                return launcher
         except (KeyError, TypeError):
             pass
         if not isinstance(key, tuple) or not 2 <= len(key) <= 4:
@@ -190,7 +193,9 @@ class Kernel(_Releasable):
         """Covers at least this many threads along x, y and z, so the kernel must check its bounds."""
         key = ("over", threads, block, shared_bytes, stream)
         try:
-            return self._launchers[key]
+            launcher = self._launchers[key]
+            if float not in map(type, threads):
+                return launcher
         except (KeyError, TypeError):
             pass
         extent = _axes(threads[0] if len(threads) == 1 else threads, "the number of threads", 2**63)

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from . import _native
 from ._buffer import empty_for, read_into, snapshot
-from ._errors import NotFoundError, TypeMismatchError
+from ._dtypes import TypeLike, as_dtype
+from ._errors import BadIndexError, NotFoundError, TypeMismatchError
 from ._handle import Resource, call, info, make, needs_ctypes, text
 from ._kernel import Kernel
 from ._memory import names_at
@@ -19,6 +19,7 @@ from ._speedups import update_module, write_symbol
 from ._stream import StreamLike, stream_handle
 from ._type import Type
 from ._values import Values, describe
+from ._waiting import wait_to_read
 
 if TYPE_CHECKING:
     from ._device import Device
@@ -49,7 +50,7 @@ class Symbol(Resource):
             described, _kept = describe(value, self._subject)
             call(lib.cubind_symbol_write, self._handle, described, queue)
 
-    def read(self, dtype: DTypeLike | None = None, *, deep: bool = False, stream: StreamLike = None) -> Any:
+    def read(self, *, dtype: TypeLike | None = None, deep: bool = False, stream: StreamLike = None) -> Any:
         """Its value, read-only. A pointer gives a Buffer, an Address or None; with `deep`, the data itself.
 
         `dtype` converts the value; in a module without types, it says what the bytes are.
@@ -60,8 +61,10 @@ class Symbol(Resource):
             result = empty_for(self.type, (), dtype)
         else:
             # One struct of that many elements is not taken for data that a pointer should lead to.
-            count = max(self.size // max(np.dtype(dtype).itemsize, 1), 1)
+            dtype = as_dtype(dtype)
+            count = max(self.size // max(dtype.itemsize, 1), 1)
             result = np.empty((), [("value", dtype, (count,) if count > 1 else ())])
+        wait_to_read(self.device._handle, stream_handle(stream))
         read_into(lib.cubind_symbol_read, self, result, stream)
         result.flags.writeable = False
         return (result if self.type is not None else result["value"])[()]
@@ -137,7 +140,7 @@ class Module(Resource):
     def __contains__(self, path: str) -> bool:
         try:
             self._resolved(path)
-        except NotFoundError:
+        except (NotFoundError, BadIndexError):
             return False
         return True
 

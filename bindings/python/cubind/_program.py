@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
@@ -54,6 +55,8 @@ def _define(name: str, value: object) -> str:
 def _unit(source: object) -> tuple[bytes | None, bytes | None]:
     if isinstance(source, os.PathLike):
         return None, path_text(source, "the source's path")
+    if isinstance(source, str) and re.fullmatch(r"[^\s;#]+\.cuh?", source):
+        raise ArgumentError(f"a str is source text. To compile the file, pass Path({source!r})")
     return text(source, "a source that is not a Path"), None
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import enum
 import math
 import operator
 import weakref
@@ -16,13 +15,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._dtypes import readable_dtype
+from ._dtypes import readable_dtype, unshared
 from ._errors import BadIndexError, TypeMismatchError
 from ._handle import Handle, call, make
 from ._memory import VALUE, borrowed_bytes, describe_array
 from ._native import lib
 from ._type import Field, Type
-from ._values import Described
+from ._values import Described, DeviceEnum
 
 Shape = tuple[int, ...]
 _SIGNED = (_native.I8, _native.I16, _native.I32, _native.I64, _native.I128)
@@ -62,8 +61,10 @@ def _fits_numpy(kind: Type, in_record: bool = False) -> bool:
 
 @lru_cache(maxsize=256)
 def _enum_class(kind: Type) -> Any:
-    create: Any = enum.IntEnum
-    return create(kind.name, kind.enumerators)
+    create: Any = DeviceEnum
+    result = create(kind.name, kind.enumerators)
+    result._type = kind
+    return result
 
 
 def _integer(kind: Type, value: int) -> int:
@@ -153,9 +154,9 @@ class Snapshot(Handle):
         array: NDArray[Any]
         if dtype == kind.dtype:
             memory = borrowed_bytes(self, address, math.prod(shape) * kind.size, writable=self._writable)
-            array = np.ndarray(shape, dtype, memory)
+            array = np.ndarray(shape, unshared(dtype), memory)
         else:
-            array = np.empty(shape, dtype)
+            array = np.empty(shape, unshared(dtype))
             lengths = (ctypes.c_int64 * len(shape))(*shape)
             source = VALUE.pack(kind._handle, address, ctypes.addressof(lengths), 0, 0, len(shape), 0)
             destination, _kept = describe_array(array)
@@ -214,7 +215,7 @@ class Record(_View, Described, Mapping[str, Any]):
         return self._snapshot.decode(field.type, address)
 
     def __getitem__(self, name: str) -> Any:
-        return self._value(self._type.fields[name])
+        return self._value(self._type.fields[str(name)])
 
     def __iter__(self) -> Iterator[str]:
         return (field.name for field in self._type.fields)

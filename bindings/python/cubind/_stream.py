@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeAlias
 from ._errors import TypeMismatchError
 from ._handle import Resource, call, integer, make
 from ._native import lib
+from ._waiting import wait_for
 
 
 class _HasCudaStream(Protocol):
@@ -31,6 +32,7 @@ class Stream(Resource):
 
     def synchronize(self) -> None:
         """Waits for the stream's work."""
+        wait_for(self._handle)
         call(lib.cubind_stream_synchronize, self._handle)
 
     def wait(self, event: Event) -> None:
@@ -56,11 +58,14 @@ class Event(Resource):
 
     def synchronize(self) -> None:
         """Waits until the device has got that far."""
+        wait_for(self._handle)
         call(lib.cubind_event_synchronize, self._handle)
 
     def seconds_since(self, start: Event) -> float:
         """The device's time between two events. Waits for both."""
         seconds = c_double()
+        wait_for(_event_handle(start))
+        wait_for(self._handle)
         call(lib.cubind_event_elapsed, _event_handle(start), self._handle, byref(seconds))
         return seconds.value
 

@@ -41,6 +41,9 @@ class Members(tuple[_Member, ...]):
                 return member
         raise NotFoundError(f"{key!r} is not among {', '.join(member.name for member in self)}")
 
+    def __contains__(self, key: object) -> bool:
+        return any(key in (member, member.name) for member in self)
+
 
 class Field(NamedTuple):
     """A member of a struct, union or vector. A bit-field has `bit_count` bits from bit `bit_offset`."""
@@ -106,12 +109,12 @@ class Type(Handle):
             result[(name.value or b"").decode()] = value.value % 2**64 if unsigned else value.value
         return result
 
-    @cached_property
+    @property
     def dtype(self) -> np.dtype[Any]:
         """The NumPy dtype with exactly this layout. Pointers are addresses, and bit-fields raw bytes."""
-        from ._dtypes import exact_dtype
+        from ._dtypes import exact_dtype, unshared
 
-        return exact_dtype(self)
+        return unshared(exact_dtype(self))
 
     def _field(self, index: int) -> Field:
         member = _native.MemberInfo(sizeof(_native.MemberInfo))

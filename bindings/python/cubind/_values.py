@@ -21,6 +21,7 @@ from ._handle import Pointable, text
 from ._interop import borrow
 from ._memory import BYTES_DATA, VALUE, data_address, describe_array
 from ._native import VALUE_NO_WIDTH, VALUE_RECORD, VALUE_TUPLE
+from ._type import Type
 
 _pack_value = VALUE.pack
 _pack_i64 = struct.Struct("q").pack
@@ -47,6 +48,15 @@ class inout:  # noqa: N801 - it reads as a function
             ) from None
         if not self.array.flags.writeable:
             raise BadValueError("inout needs a writable array")
+
+
+class DeviceEnum(enum.IntEnum):
+    """An enum that was read from the device. It has its type, so that no other enum takes its number."""
+
+    _type: Type
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        return int, (int(self),)
 
 
 class Described:
@@ -104,6 +114,9 @@ class Values:
             return self._scalar(_native.BUFFER, _pack_u64(value._handle), name)
         if value is None:
             return self._scalar(_native.BUFFER, bytes(8), name)
+        if kind is bytes:
+            # Python shares equal bytes on its own, so each use gets a copy.
+            return self._bytes(bytearray(value), name)
         if kind is bool:
             return self._scalar(_native.BOOL, bytes([value]), name)
         if seen := self._seen.get(id(value)):
@@ -114,6 +127,11 @@ class Values:
             self._kept.append(value)
             self._seen[id(value)] = VALUE.unpack(result)
         return result
+
+    def _bytes(self, data: bytearray, name: int) -> bytes:
+        _, *rest = VALUE.unpack(self._array(np.frombuffer(data, np.uint8), name))
+        self._kept.append(kind := builtin_type("raw byte"))
+        return _pack_value(kind._handle, *rest)
 
     def _integer(self, value: int, name: int) -> bytes:
         if -(2**63) <= value < 2**63:
@@ -166,18 +184,18 @@ class Values:
         return self._container(items, None, name, flags)
 
     def _ctypes(self, value: Any, name: int) -> bytes:
-        try:
-            return self._array(np.ndarray((), np.dtype(type(value)), value), name)
-        except (TypeError, ValueError, NotImplementedError):
-            # NumPy has no dtype for a bit-field.
-            if isinstance(value, ctypes.Array):
-                return self._container(list(value), None, name, 0)
-            if not isinstance(value, ctypes.Structure):
-                raise TypeMismatchError(f"a {type(value).__name__} cannot be sent to the device") from None
+        # NumPy has no dtype for a bit-field, and leaves out the fields of a base.
         bases = reversed(type(value).__mro__)
-        return self._record(
-            value, [field[0] for base in bases for field in vars(base).get("_fields_", ())], name
-        )
+        fields = [field[0] for base in bases for field in vars(base).get("_fields_", ())]
+        with contextlib.suppress(TypeError, ValueError, NotImplementedError):
+            dtype = np.dtype(np.int8 if isinstance(value, ctypes.c_char) else type(value))
+            if len(dtype.names or ()) == len(fields):
+                return self._array(np.ndarray((), dtype, value), name)
+        if isinstance(value, ctypes.Array):
+            return self._container(list(value), None, name, 0)
+        if not isinstance(value, ctypes.Structure):
+            raise TypeMismatchError(f"a {type(value).__name__} cannot be sent to the device")
+        return self._record(value, fields, name)
 
     def _other(self, value: Any, name: int) -> bytes:
         if isinstance(value, Described) and (stored := value._stored()):
@@ -193,6 +211,10 @@ class Values:
             result, kind = describe_array(value.array, name, _native.VALUE_INOUT)
             self._kept.append(kind)
             return result
+        if isinstance(value, bytearray):
+            return self._bytes(value, name)
+        if isinstance(value, DeviceEnum):
+            return self._scalar(value._type._handle, value.to_bytes(16, "little", signed=True), name)
         if isinstance(value, enum.Enum) and not isinstance(value, int):
             return self._one(value.name, name)
         if isinstance(value, str):
@@ -200,7 +222,11 @@ class Values:
         if isinstance(value, np.generic):
             return self._array(np.asarray(value), name)
         if isinstance(value, numbers.Real):
-            return self._one(int(value) if isinstance(value, numbers.Integral) else float(value), name)
+            try:
+                number = int(value) if isinstance(value, numbers.Integral) else float(value)
+            except OverflowError:
+                raise BadValueError(f"the {type(value).__name__} is too large for any float") from None
+            return self._one(number, name)
         if isinstance(value, complex):
             data = _pack_f64(value.real) + _pack_f64(value.imag)
             self._kept.append(kind := builtin_type("complex<double>"))
@@ -223,7 +249,7 @@ class Values:
 
 
 def _as_host_array(value: Any) -> NDArray[Any] | None:
-    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+    if isinstance(value, np.ma.MaskedArray) and b"\1" in np.ma.getmaskarray(value).tobytes():
         raise TypeMismatchError("a masked array's hidden values would be sent too. Pass array.filled(value)")
     if not isinstance(value, type) and (hasattr(value, "__array__") or hasattr(value, "__array_interface__")):
         return np.asarray(value)

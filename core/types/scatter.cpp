@@ -1,0 +1,76 @@
+#include "types/scatter.h"
+
+#include <utility>
+
+#include "base/bytes.h"
+
+namespace cubind {
+namespace {
+
+struct Span {
+  std::uint64_t offset;
+  std::uint64_t size;
+};
+
+void add_described(const Type& type, std::uint64_t offset, std::vector<Span>& spans) {
+  const auto add = [&](std::uint64_t start, std::uint64_t size) {
+    if (spans.empty() || spans.back().offset + spans.back().size != start) spans.push_back({start, 0});
+    spans.back().size += size;
+  };
+  if (!has_padding(type)) return add(offset, type.size);
+  for (std::uint64_t i = 0; i < type.count; ++i)
+    add_described(*type.element, offset + i * type.element->size, spans);
+  for (const Field& field : type.fields) {
+    if (field.bit_size != 0) {
+      add(offset + field.offset, (field.bit_offset + field.bit_size + 7) / 8);
+    } else {
+      add_described(*field.type, offset + field.offset, spans);
+    }
+  }
+}
+
+class Scatter {
+ public:
+  Scatter(const std::byte* from, const std::byte* unchanged, const Type& type)
+      : from_(from), unchanged_(unchanged), size_(type.size) {
+    add_described(type, 0, spans_);
+    whole_ = unchanged == nullptr && spans_.size() == 1 && spans_[0].size == size_;
+  }
+
+  void into(const Value& to) {
+    auto* out = const_cast<std::byte*>(to.data);
+    if (to.contiguous()) return elements(out, element_count(to.shape));
+    for (std::int64_t i = 0; i < to.shape[0]; ++i) into(to[i]);
+  }
+
+ private:
+  void elements(std::byte* out, std::uint64_t count) {
+    const std::uint64_t start = std::exchange(done_, done_ + count * size_);
+    if (whole_) {
+      std::memcpy(out, from_ + start, count * size_);
+      return;
+    }
+    for (std::uint64_t element = 0; element < count * size_; element += size_) {
+      for (const auto& [offset, size] : spans_) {
+        const std::uint64_t at = start + element + offset;
+        if (unchanged_ == nullptr || std::memcmp(from_ + at, unchanged_ + at, size) != 0)
+          std::memcpy(out + element + offset, from_ + at, size);
+      }
+    }
+  }
+
+  const std::byte* from_;
+  const std::byte* unchanged_;
+  std::uint64_t size_;
+  std::uint64_t done_ = 0;
+  std::vector<Span> spans_;
+  bool whole_;
+};
+
+}  // namespace
+
+void scatter(const std::byte* from, const Value& to, const std::byte* unchanged) {
+  if (element_count(to.shape) * to.type->size != 0) Scatter(from, unchanged, *to.type).into(to);
+}
+
+}  // namespace cubind
