@@ -46,8 +46,9 @@ def test_misspelt_member_is_refused() -> None:
         c.cubind_source(txet="")
 
 
-def test_added_headers_are_found(device: int) -> None:
-    source = c.cubind_source(text='#include "a.h"\n__global__ void k(int* out, int n) { *out = A + n; }')
+def test_added_headers_and_units_are_found(device: int) -> None:
+    source = c.cubind_source(text="__device__ int a(); __global__ void k(int* x, int n) { *x = a() + n; }")
+    source.add_unit('#include "a.h"\n__device__ int a() { return A; }', None)
     source.add_header("a.h", '#include "b.h"')
     source.add_header("b.h", "#define A 40")
     kernel = c.cubind_module_kernel(c.cubind_module_compile(device, source), "k")

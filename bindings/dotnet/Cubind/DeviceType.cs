@@ -94,8 +94,6 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
         }
     }
 
-    internal bool HasPointers => info.HasPointers != 0;
-
     /// <summary>A type that needs no module: <c>float4</c>, <c>__nv_bfloat16</c>, <c>int*</c>.</summary>
     public static DeviceType Builtin(string name) => Find(Handle.None, name);
 

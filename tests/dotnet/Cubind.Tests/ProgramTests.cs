@@ -37,6 +37,31 @@ public abstract class ProgramTests(string device) : DeviceTest(device)
     }
 
     [Fact]
+    public void LinkedSourcesShareAGlobalAndTheirSettings()
+    {
+        string path = Path.Combine(Directory.CreateTempSubdirectory().FullName, "gain.cu");
+        File.WriteAllText(path, "__constant__ float gain;");
+        using DeviceModule module = Device.Compile(new CudaSource("""
+            __device__ float scaled(float x);
+            __global__ void apply(float* out, float x) { *out = scaled(x); }
+            """)
+        {
+            Defines = ["OFFSET=1"],
+            LinkedWith =
+            [
+                CudaSource.FromFile(path),
+                "extern __constant__ float gain; __device__ float scaled(float x) { return gain * x + OFFSET; }",
+            ],
+        });
+        Directory.Delete(Path.GetDirectoryName(path)!, recursive: true);
+
+        using var output = Device.Zeros<float>(1);
+        module.Symbol("gain").Write(3);
+        module.Kernel("apply").Launch(1, 1, output, 2);
+        Assert.Equal([7], output.ToArray());
+    }
+
+    [Fact]
     public void ForcedNvrtcRefusesAHostHeader()
     {
         var source = new CudaSource("#include <iostream>") { Compiler = CudaCompiler.Nvrtc };
