@@ -15,6 +15,16 @@ need_checkout() {
   if is_bundle; then die "a bundle can only test, demo, bench and exec"; fi
 }
 
+package_manager() {
+  local manager
+  # Shell hooks define these as functions, which a script does not see, and name the program in a variable.
+  manager=$(type -P micromamba "${MAMBA_EXE:-mamba}" mamba "${CONDA_EXE:-conda}" conda | sed -n 1p) || true
+  [[ $manager ]] || die "found none of micromamba, mamba and conda, which install the tools into .env/.
+Install one (micromamba is a single file: https://mamba.readthedocs.io), or build with your own
+tools as docs/development.md describes."
+  echo "$manager"
+}
+
 # Runs a command, and shows its output only if it fails.
 quietly() {
   local output

@@ -11,11 +11,7 @@ install_tools() (
   flock 9
   cmp -s "$wanted" "$installed" && return
 
-  # Shell hooks define these as functions, which a script does not see, and name the program in a variable.
-  manager=$(type -P micromamba "${MAMBA_EXE:-mamba}" mamba "${CONDA_EXE:-conda}" conda | sed -n 1p) || true
-  [[ $manager ]] || die "found none of micromamba, mamba and conda, which install the tools into .env/.
-Install one (micromamba is a single file: https://mamba.readthedocs.io), or build with your own
-tools as docs/development.md describes."
+  manager=$(package_manager)
 
   # Creating over an environment would delete it, from under whatever is using it.
   local action=(env create)
