@@ -8,6 +8,7 @@ function(cubind_core_test name)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
+add_subdirectory(types)
 add_subdirectory(reflect)
 add_subdirectory(compile)
 add_subdirectory(host)

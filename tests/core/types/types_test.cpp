@@ -1,0 +1,142 @@
+// What only a C caller or an unusual compiler can ask of this layer. The Python suite covers the rest.
+
+#include <array>
+
+#include "base/bytes.h"
+#include "refusal.h"
+#include "types/builtin.h"
+#include "types/convert.h"
+#include "types/host_types.h"
+#include "types/infer.h"
+#include "types/limits.h"
+#include "types/path.h"
+
+namespace cubind {
+namespace {
+
+/// Has one handle, 0, for the type that it is given.
+struct OneType final : Resolver {
+  explicit OneType(const Type& given) : only(given) {}
+  const Type& type(std::uint64_t /*handle*/) override { return only; }
+  void pointer(const Value& /*from*/, const Type& /*to*/, std::byte* /*out*/) override { FAIL(); }
+  const Type& only;
+};
+
+template <class To, class From>
+To converted(const From& from, const Type& from_type, const Type& to) {
+  To result{};
+  OneType types(from_type);
+  convert(open_value({.data = static_cast<const void*>(&from)}, types), {&to},
+          reinterpret_cast<std::byte*>(&result), types);
+  return result;
+}
+
+TypeRef parsed(std::string_view text) {
+  return parse_type(text, [](std::string_view name) {
+    if (find_builtin(name) == nullptr) fail(Status::NotFound, name);
+    return share_builtin(*find_builtin(name));
+  });
+}
+
+/// Each level holds the one below it twice, in the same bytes.
+TypeRef doubled(TypeRef type, int levels) {
+  for (; levels > 0; --levels) type = make_struct({{{"a", type, 0}, {"b", type, 0}}}, type->size);
+  return type;
+}
+
+TEST(TypeNames, ASpellingNamesItsOwnType) {
+  for (const char* name : {"const float* const*", "int[2][3]", "const int*[3]", "const float (*)[4]",
+                           "char* const (* const*[2])[3][4]", "int (* (*)[2])[4]"}) {
+    EXPECT_EQ(spell(*parsed(name)), name);
+  }
+  EXPECT_EQ(parsed("float (*)[4]")->element->size, 16);
+  EXPECT_EQ(spell(*parsed(" float const * const [ 2 ]")), "const float*[2]");
+  for (const char* name : {"int (*)", "int (* x)[2]", "int[-1]", "int[]", "int]"}) {
+    EXPECT_TRUE(refused([&] { parsed(name); }, Status::InvalidArgument)) << name;
+  }
+}
+
+TEST(Limits, TypesThatShareMembersAreRefusedBeforeAWalkIsEndless) {
+  const TypeRef largest = doubled(share_builtin(swapped_scalar_type(Scalar::I16)), 19);
+  EXPECT_TRUE(refused([&] { doubled(largest, 1); }, Status::InvalidArgument, {"1048576 members"}));
+  EXPECT_LT(spell(*largest).size(), 2000);
+  const TypeRef natural = natural_type(largest);
+  EXPECT_EQ(natural->fields[0].type, natural->fields[1].type);
+  EXPECT_FALSE(agree(*natural, *largest));
+}
+
+TEST(Limits, OnlyAPointerMayLeadBackToItsRecord) {
+  Type record{.kind = Kind::Struct, .size = 16};
+  const Type pointer = pointer_to(&record, false);
+  const Type pointers = array_of(&pointer, 2);
+  record.fields = {{.name = "next", .type = &pointers}};
+  TypeLimits(Status::BadImage).check(record);
+  EXPECT_TRUE(spell(record).starts_with("struct {struct {"));
+  record.fields[0].type = &record;
+  EXPECT_TRUE(refused([&] { TypeLimits(Status::BadImage).check(record); }, Status::BadImage, {"128 deep"}));
+}
+
+TEST(Limits, APathOfEndlessSlicesIsRefused) {
+  std::string path;
+  for (int i = 0; i < 256; ++i) path += "[ 1: ]";
+  EXPECT_EQ(follow_path(parsed("int[300]"), path, 0).offset, 1024);
+  EXPECT_TRUE(refused([&] { follow_path(parsed("int[300]"), path + "[0]", 0); }, Status::InvalidArgument));
+}
+
+TEST(Agreement, ALongChainOfRecordsNeedsNoRecursion) {
+  TypeArena arena;
+  const auto chain = [&](Scalar last) {
+    const Type* type = &scalar_type(last);
+    for (int i = 0; i < 100'000; ++i) {
+      const Field next{.name = "next", .type = &arena.add(pointer_to(type, false))};
+      type = &arena.add({.kind = Kind::Struct, .size = 8, .fields = {next}});
+    }
+    return type;
+  };
+  EXPECT_FALSE(agree(*chain(Scalar::I32), *chain(Scalar::F32)));
+}
+
+TEST(Agreement, AnIncompleteTypeFitsAPointerButHoldsNoValue) {
+  const Type declared{.kind = Kind::Opaque, .name = "S"};
+  const Type defined{
+      .kind = Kind::Struct, .name = "S", .size = 4, .fields = {{.name = "x", .type = find_builtin("int")}}};
+  EXPECT_TRUE(fits_pointer(defined, {}, declared));
+  EXPECT_TRUE(refused([&] { converted<int>(7, declared, defined); }, Status::TypeMismatch));
+}
+
+TEST(Enumerators, ANameFillsAllOfAWideEnumAndItsScopeMustBeTheEnums) {
+  const Type mode{.kind = Kind::Enum,
+                  .scalar = Scalar::I128,
+                  .name = "sim::Mode",
+                  .size = 16,
+                  .enumerators = {{"Low", -2}}};
+  for (const char* name : {"Low", "Mode::Low", "::sim::Mode::Low"}) {
+    EXPECT_TRUE(converted<__int128_t>(name, string_type(), mode) == -2) << name;
+  }
+  for (const char* name : {"de::Low", "dissim::Mode::Low"}) {
+    EXPECT_TRUE(refused([&] { converted<__int128_t>(name, string_type(), mode); }, Status::BadValue)) << name;
+  }
+}
+
+TEST(Descriptions, ElementsOfNoSizeTakeNoTime) {
+  constexpr std::uint64_t kCount = std::uint64_t{1} << 60;
+  const auto holder = [](const char* number) {
+    return make_struct({{{"none", make_array(make_struct({}, 0), kCount), 0}, {"x", parsed(number), 0}}}, 4);
+  };
+  EXPECT_EQ(converted<float>(3, *holder("int"), *holder("float")), 3);
+  EXPECT_TRUE(refused([] { make_array(make_struct({}, 0), ~0ULL); }, Status::InvalidArgument, {"overflows"}));
+}
+
+TEST(Descriptions, StepsThatOverflowAreRefusedEvenWithNoElements) {
+  OneType types(*find_builtin("double"));
+  const std::array<std::int64_t, 3> shape = {0, INT64_MAX / 2, 3};
+  const std::array<std::int64_t, 1> strides = {INT64_MIN};
+  for (const RawValue& raw :
+       {RawValue{.shape = shape.data(), .rank = 2},
+        RawValue{.data = &types, .shape = &shape[2], .strides = strides.data(), .rank = 1}}) {
+    EXPECT_TRUE(refused([&] { open_value(raw, types); }, Status::InvalidArgument, {"overflows"}));
+  }
+}
+
+}  // namespace
+}  // namespace cubind
