@@ -17,12 +17,20 @@ lint_python() {
   ruff check "${files[@]}" && ruff format --check "${files[@]}" && mypy --strict bindings/python/cubind
 }
 
+# Files that are compiled as one unit are checked through it.
+compiled_files() {
+  local file commands=$CUBIND_BUILD_DIR/compile_commands.json
+  source_files c cpp | while read -r file; do
+    if grep -qF "/$file\"" "$commands"; then echo "$file"; fi
+  done
+  sed -n 's|^ *"file": "\(.*/Unity/.*\)".*|\1|p' "$commands"
+}
+
 lint_tidy() {
   # Some sources include headers that the build generates.
   build || return
-  source_files c cpp | while read -r file; do
-    if grep -qF "/$file\"" "$CUBIND_BUILD_DIR/compile_commands.json"; then echo "$file"; fi
-  done | xargs -n 1 -P "$(nproc)" clang-tidy --quiet -p "$CUBIND_BUILD_DIR" --extra-arg=-Wno-error
+  compiled_files | xargs -n 1 -P "$(nproc)" \
+    clang-tidy --quiet --config-file=.clang-tidy -p "$CUBIND_BUILD_DIR" --extra-arg=-Wno-error
 }
 
 if (($# == 0)); then set -- format python shell tidy dotnet; fi

@@ -10,15 +10,19 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export CUBIND_CACHE_DIR=$scratch/cache
 
-# A bundle may run where there is no CTest, which would also hide which tests were skipped.
-test_native() {
-  local program name status=0
+# Runs each test program in a build folder. A bundle may run where there is no CTest, which would also hide
+# which tests were skipped.
+run_programs() {
+  local folder=$1 program name status=0
   local -A running=()
-  for program in "$CUBIND_BUILD_DIR"/bin/test_*; do
+  shift
+  for program in "$folder"/{bin,scripted}/test_*; do
+    [[ -x $program ]] || continue
     name=$(basename "$program")
-    "$program" --gtest_brief=1 "$@" >"$scratch/$name.log" 2>&1 &
+    LD_LIBRARY_PATH=$folder/lib:$LD_LIBRARY_PATH "$program" --gtest_brief=1 "$@" >"$scratch/$name.log" 2>&1 &
     running[$name]=$!
   done
+  ((${#running[@]})) || die "$folder holds no test programs"
   for name in "${!running[@]}"; do
     echo "-- $name"
     wait "${running[$name]}" || { status=1 && echo "$name FAILED" >>"$scratch/$name.log"; }
@@ -27,6 +31,18 @@ test_native() {
       "$scratch/$name.log"
   done
   return $status
+}
+
+test_native() { run_programs "$CUBIND_BUILD_DIR" "$@"; }
+
+# Takes the build folder's name, the sanitizers, and the programs to build and run under them.
+test_sanitized() {
+  local folder=$CUBIND_BUILD_DIR/$1
+  quietly cmake -S . -B "$folder" -G Ninja -DCUBIND_SANITIZE="$2" || return
+  CUBIND_BUILD_DIR=$folder build "${@:3}" || return
+  # Tests ask for more memory than there is, and a real driver maps its own where the sanitizer leaves a gap.
+  ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0 UBSAN_OPTIONS=print_stacktrace=1 \
+    run_programs "$folder"
 }
 
 test_samples() { scripts/demo.sh --no-dotnet; }
@@ -45,10 +61,17 @@ case ${1:-all} in
     build
     step native test_native "${@:2}"
     ;;
+  sanitizers)
+    need_checkout
+    step "address and undefined" test_sanitized asan address,undefined \
+      test_{types,reflect,compile,host,capi,driver,on_scripted}
+    step thread test_sanitized tsan thread test_on_scripted
+    ;;
   samples | python | dotnet | bench)
     build cubind
+    if [[ $1 == python ]]; then build scripted_driver; fi
     step "$1" "test_$1" "${@:2}"
     ;;
-  *) die "no suite is called '$1'; there are native, samples, python, dotnet and bench" ;;
+  *) die "no suite is called '$1'; there are native, sanitizers, samples, python, dotnet and bench" ;;
 esac
 finish

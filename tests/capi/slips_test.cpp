@@ -6,7 +6,7 @@ namespace {
 
 CAPI_SUITE(Slips);
 
-constexpr const char* source = R"(
+constexpr const char* slips_source = R"(
 struct Padded { char c; double d; };
 struct Aligned { float x; float4 v; };
 __constant__ float table[4];
@@ -24,50 +24,52 @@ __global__ void put_a(float* out) { out[threadIdx.x] = A[threadIdx.x]; }
 
 TEST_P(Slips, AnIntBufferForAFloatPointerIsRefused) {
   Handle out = zeros(CUBIND_I32, 1);
-  EXPECT_TRUE(refused(launch(load(source), "put_float", 1, {pointer_to(out), one(1.0F)}),
+  EXPECT_TRUE(refused(launch(load(slips_source), "put_float", 1, {pointer_to(out), one(1.0F)}),
                       CUBIND_TYPE_MISMATCH, {"put_float", "out", "float*", "int"}));
   EXPECT_EQ(read<int32_t>(out), Ints{0});
 }
 
 TEST_P(Slips, ADoubleBufferForAFloatPointerIsRefused) {
-  EXPECT_TRUE(refused(launch(load(source), "put_float", 1, {pointer_to(zeros(CUBIND_F64, 1)), one(1.0F)}),
-                      CUBIND_TYPE_MISMATCH, {"float*", "double"}));
+  EXPECT_TRUE(
+      refused(launch(load(slips_source), "put_float", 1, {pointer_to(zeros(CUBIND_F64, 1)), one(1.0F)}),
+              CUBIND_TYPE_MISMATCH, {"float*", "double"}));
 }
 
 TEST_P(Slips, AStridedViewForAPointerIsRefused) {
   Handle whole = zeros(CUBIND_F32, 4);
   Handle every_other = make(cubind_buffer_slice, whole, 0, 0, 2, 2);
-  EXPECT_TRUE(refused(launch(load(source), "put_float", 1, {pointer_to(every_other), one(1.0F)}),
+  EXPECT_TRUE(refused(launch(load(slips_source), "put_float", 1, {pointer_to(every_other), one(1.0F)}),
                       CUBIND_BAD_VALUE, {"out", "strided"}));
   EXPECT_EQ(read<float>(whole), Floats(4, 0));
 }
 
 TEST_P(Slips, ADoubleForAFloatIsConverted) {
   Handle out = zeros(CUBIND_F32, 1);
-  ok(launch(load(source), "put_float", 1, {pointer_to(out), one(1.5)}));
+  ok(launch(load(slips_source), "put_float", 1, {pointer_to(out), one(1.5)}));
   EXPECT_EQ(read<float>(out), Floats{1.5});
 }
 
 TEST_P(Slips, AnIntForAFloatIsConverted) {
   Handle out = zeros(CUBIND_F32, 1);
-  ok(launch(load(source), "put_float", 1, {pointer_to(out), one(3)}));
+  ok(launch(load(slips_source), "put_float", 1, {pointer_to(out), one(3)}));
   EXPECT_EQ(read<float>(out), Floats{3});
 }
 
 TEST_P(Slips, AnIntegerThatDoesNotFitIsRefused) {
-  EXPECT_TRUE(
-      refused(launch(load(source), "put_int", 1, {pointer_to(zeros(CUBIND_I32, 1)), one(int64_t{1} << 40)}),
-              CUBIND_BAD_VALUE, {"value", "1099511627776"}));
+  EXPECT_TRUE(refused(
+      launch(load(slips_source), "put_int", 1, {pointer_to(zeros(CUBIND_I32, 1)), one(int64_t{1} << 40)}),
+      CUBIND_BAD_VALUE, {"value", "1099511627776"}));
 }
 
 TEST_P(Slips, AMissingArgumentIsNamed) {
-  EXPECT_TRUE(refused(launch(load(source), "put_int", 1, {pointer_to(zeros(CUBIND_I32, 1))}),
+  EXPECT_TRUE(refused(launch(load(slips_source), "put_int", 1, {pointer_to(zeros(CUBIND_I32, 1))}),
                       CUBIND_TYPE_MISMATCH, {"put_int", "value"}));
 }
 
 TEST_P(Slips, AnArgumentTooManyIsRefused) {
-  EXPECT_TRUE(refused(launch(load(source), "put_int", 1, {pointer_to(zeros(CUBIND_I32, 1)), one(1), one(2)}),
-                      CUBIND_TYPE_MISMATCH, {"put_int"}));
+  EXPECT_TRUE(
+      refused(launch(load(slips_source), "put_int", 1, {pointer_to(zeros(CUBIND_I32, 1)), one(1), one(2)}),
+              CUBIND_TYPE_MISMATCH, {"put_int"}));
 }
 
 TEST_P(Slips, AnUnpaddedRecordIsRepacked) {
@@ -77,7 +79,7 @@ TEST_P(Slips, AnUnpaddedRecordIsRepacked) {
   };
   Handle type = struct_type({{"c", CUBIND_I8, 0}, {"d", CUBIND_F64, 1}}, 9);
   Handle out = zeros(CUBIND_F64, 2);
-  ok(launch(load(source), "put_padded", 1, {pointer_to(out), one(Unpadded{7, 2.5}, type)}));
+  ok(launch(load(slips_source), "put_padded", 1, {pointer_to(out), one(Unpadded{7, 2.5}, type)}));
   EXPECT_EQ(read<double>(out), (Doubles{7, 2.5}));
 }
 
@@ -87,12 +89,12 @@ TEST_P(Slips, AnUnalignedVectorMemberIsRepacked) {
   };
   Handle type = struct_type({{"x", CUBIND_F32, 0}, {"v", make(cubind_type_array, CUBIND_F32, 4), 4}}, 20);
   Handle out = zeros(CUBIND_F32, 5);
-  ok(launch(load(source), "put_aligned", 1, {pointer_to(out), one(Unaligned{1, {2, 3, 4, 5}}, type)}));
+  ok(launch(load(slips_source), "put_aligned", 1, {pointer_to(out), one(Unaligned{1, {2, 3, 4, 5}}, type)}));
   EXPECT_EQ(read<float>(out), (Floats{1, 2, 3, 4, 5}));
 }
 
 TEST_P(Slips, AConstantArrayTakesDoublesButOnlyAllOfThem) {
-  Handle module = load(source);
+  Handle module = load(slips_source);
   ok(write(module, "table", many(Doubles{1, 2, 3, 4})));
   EXPECT_TRUE(refused(write(module, "table", many(Doubles{8, 9})), CUBIND_BAD_VALUE, {"table[0:2]"}));
   ok(write(module, "table[2:4]", many(Doubles{5, 6})));
@@ -102,7 +104,7 @@ TEST_P(Slips, AConstantArrayTakesDoublesButOnlyAllOfThem) {
 }
 
 TEST_P(Slips, ArrayDataForAGlobalPointerIsUploadedAndBound) {
-  Handle module = load(source);
+  Handle module = load(slips_source);
   // As long as the pointer itself, which a library that checks only sizes would overwrite.
   ok(write(module, "A", many(Floats{1, 2})));
   Handle out = zeros(CUBIND_F32, 2);

@@ -1,3 +1,4 @@
+import fcntl
 import gc
 import os
 import shutil
@@ -31,6 +32,14 @@ def checked_for_leaks(device):
 def _quick_collections():
     gc.collect()
     gc.freeze()
+
+
+@pytest.fixture(autouse=True)
+def go_alone(tmp_path_factory):
+    """Waits until no other worker runs a test, and keeps it so. A GPU's free memory is common to them all."""
+    with (tmp_path_factory.getbasetemp().parent / "turns").open("a") as turns:
+        fcntl.flock(turns, fcntl.LOCK_SH)
+        yield lambda: fcntl.flock(turns, fcntl.LOCK_EX)
 
 
 @pytest.fixture(params=["host", "cuda"])
