@@ -52,6 +52,13 @@ std::vector<std::string> files_in_rule(std::string_view rule) {
   return files;
 }
 
+void refuse_shell_syntax(const std::string& flag) {
+  const std::size_t at = flag.find_first_of("\"'`$\\;&|<>()*?[]{}~#\n");
+  if (at == std::string::npos) return;
+  fail(Status::InvalidArgument, "nvcc would hand '", flag, "' to a shell, which acts on its '", flag[at],
+       "'. Write it without that character; defines and include folders may hold any.");
+}
+
 /// nvcc passes its arguments on through a shell, and splits them at commas. So macros reach it in a file, and
 /// the user's folders by the stage's names.
 class NvccTranslator final : public Translator {
@@ -66,6 +73,7 @@ class NvccTranslator final : public Translator {
     for (const std::string& flag : flags) {
       if (!is_directive(flag) && !is_only_for_nvrtc(flag)) flags_.push_back(flag);
     }
+    std::ranges::for_each(flags_, refuse_shell_syntax);
     // With these, <array>, <tuple> and lambdas work in kernels as they do under NVRTC.
     flags_.insert(flags_.end(), {"--expt-relaxed-constexpr", "--extended-lambda"});
     const auto names_compiler = [](const std::string& flag) { return flag.starts_with("--compiler-bindir"); };

@@ -17,6 +17,7 @@ __global__ void add_ends(unsigned char* data, size_t n) { data[n - 1] += data[0]
 __global__ void scale(float* x, const float* by, int n) { if (threadIdx.x < n) x[threadIdx.x] *= *by; }
 """
 ABOVE_4_GIB = 2**32 + 64
+AWKWARD = "a b;$(>made)`>made`'*"
 
 
 @pytest.fixture
@@ -185,14 +186,27 @@ def test_source_text_past_its_limit_is_refused(host):
 
 def test_settings_reach_the_compilers_without_a_shell(dev, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    awkward = "a b;$(>made)`>made`'*"
-    folder = tmp_path / awkward
+    folder = tmp_path / AWKWARD
     folder.mkdir()
     (folder / "size.h").write_text("constexpr int size = sizeof TEXT;")
     (folder / "main.cu").write_text("#include <size.h>\n__global__ void get(int* out) { *out = size; }")
     monkeypatch.setenv("TMPDIR", str(folder))
-    mod = dev.compile(folder / "main.cu", include_dirs=[folder], options=[f'-DTEXT="{awkward}"'])
+    mod = dev.compile(folder / "main.cu", include_dirs=[folder], options=[f'-DTEXT="{AWKWARD}"'])
     out = dev.zeros(1, np.int32)
     mod.kernel("get")[1, 1](out)
-    assert out.read().tolist() == [len(awkward) + 1]
+    assert out.read().tolist() == [len(AWKWARD) + 1]
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+@pytest.mark.usefixtures("nvcc")
+def test_nothing_reaches_the_shell_that_nvcc_uses(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = tmp_path / AWKWARD
+    folder.mkdir()
+    source = folder / f"{AWKWARD}.cu"
+    source.write_text(f"static_assert(sizeof TEXT == {len(AWKWARD) + 1});")
+    settings = {"compiler": "nvcc", "targets": ["compute_90"], "include_dirs": [folder]}
+    cubind.compile(source, options=[f'-DTEXT="{AWKWARD}"'], **settings)
+    with pytest.raises(cubind.ArgumentError, match="shell"):
+        cubind.compile(source, options=["-Xcompiler", "-O1$(>made)"], **settings)
     assert list(tmp_path.iterdir()) == [folder]
