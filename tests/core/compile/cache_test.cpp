@@ -1,5 +1,7 @@
 #include "compile/cache.h"
 
+#include <unistd.h>
+
 #include "compile/digest.h"
 #include "compile/nvrtc.h"
 #include "compile/program_format.h"
@@ -96,6 +98,14 @@ TEST_F(Caching, AFolderThatIsUnusableOrOpenToOthersIsIgnored) {
   EXPECT_FALSE(hits(simple));
   const Setting blocked("CUBIND_CACHE_DIR", write("a-file", ""));
   EXPECT_FALSE(hits(simple));
+}
+
+TEST_F(Caching, AnotherUsersFolderIsNotPrivate) {
+  ASSERT_TRUE(make_private_folder(entries()));
+  // Only root can give a folder away, and to everyone else root's own is another user's.
+  const bool given_away = chown(entries().c_str(), geteuid() + 1, getegid()) == 0;
+  if (!given_away && geteuid() == 0) GTEST_SKIP() << "Needs a second user";
+  EXPECT_FALSE(make_private_folder(given_away ? entries() : "/"));
 }
 
 TEST_F(Caching, TheEntriesUsedLongestAgoMakeRoom) {
