@@ -40,7 +40,7 @@ cubind_status call_with(cubind_status (*function)(Arguments...), const Words& wo
 
 #define FUNCTION(name, parameters) \
   {#name, parameters, [](const Words& words) { return call_with(name, words); }},
-const Function functions[] = {
+constexpr Function functions[] = {
 #include "functions.inc"
 };
 #undef FUNCTION

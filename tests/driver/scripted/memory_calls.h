@@ -135,8 +135,12 @@ inline void MemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t size, CUstre
 inline void Memcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream stream) { enqueue(stream, copy_step(*copy)); }
 
 inline void MemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t size, CUstream stream) {
-  enqueue(stream,
-          copy_step(CUDA_MEMCPY2D{.srcDevice = from, .dstDevice = to, .WidthInBytes = size, .Height = 1}));
+  enqueue(stream, copy_step(CUDA_MEMCPY2D{.srcMemoryType = CU_MEMORYTYPE_DEVICE,
+                                          .srcDevice = from,
+                                          .dstMemoryType = CU_MEMORYTYPE_DEVICE,
+                                          .dstDevice = to,
+                                          .WidthInBytes = size,
+                                          .Height = 1}));
 }
 
 inline void MemsetD8Async(CUdeviceptr to, unsigned char pattern, std::size_t count, CUstream stream) {
