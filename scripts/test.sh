@@ -41,9 +41,9 @@ test_sanitized() {
   quietly cmake -S . -B "$folder" -G Ninja -DCUBIND_SANITIZE="$2" || return
   CUBIND_BUILD_DIR=$folder build "${@:3}" || return
   # Tests ask for more memory than there is, and a real driver maps its own where the sanitizer leaves a gap.
-  # The tests of sheer size take minutes here, so they run only in the native suite.
+  # The list of a million nodes is too slow here, so it runs only in the native suite.
   ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0 UBSAN_OPTIONS=print_stacktrace=1 \
-    run_programs "$folder" --gtest_filter='-*Million*:*GiB*'
+    run_programs "$folder" --gtest_filter='-*MillionNodes*'
 }
 
 test_samples() { scripts/demo.sh --no-dotnet; }
