@@ -1,7 +1,7 @@
 #include "compile/program_format.h"
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include "compile/digest.h"
 #include "compile/targets.h"
@@ -104,16 +104,19 @@ std::shared_ptr<const Interface> read_interface(WireReader& in) {
   return interface;
 }
 
-using Sizes = std::map<std::string, std::vector<std::uint64_t>>;
+/// In no order, since an interface is sorted and an image can hold one symbol twice.
+using Sizes = std::multiset<std::pair<std::string, std::vector<std::uint64_t>>>;
 
 template <class Lists>
 std::pair<Sizes, Sizes> sizes_in(const Lists& lists) {
   std::pair<Sizes, Sizes> sizes;
   for (const KernelInfo& kernel : lists.kernels) {
-    std::vector<std::uint64_t>& row = sizes.first[kernel.symbol];
+    std::vector<std::uint64_t> row;
+    row.reserve(kernel.parameters.size());
     for (const Parameter& parameter : kernel.parameters) row.push_back(parameter.size);
+    sizes.first.emplace(kernel.symbol, std::move(row));
   }
-  for (const GlobalInfo& global : lists.globals) sizes.second[global.symbol].push_back(global.size);
+  for (const GlobalInfo& global : lists.globals) sizes.second.insert({global.symbol, {global.size}});
   return sizes;
 }
 
