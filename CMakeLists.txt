@@ -20,6 +20,15 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CUBIND_WARNINGS_AS_ERRORS}>:-Werror>)
 
+# Each target is one translation unit. Parsing the headers once halves the build, and clang-tidy's time too.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target as one unit")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
+# For a file whose private names clash with another's in the same folder.
+function(cubind_compile_alone)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
 include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)
 add_subdirectory(core)

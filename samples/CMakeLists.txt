@@ -1,4 +1,5 @@
 add_custom_target(samples)
+set(CMAKE_UNITY_BUILD OFF)
 
 file(GLOB sources CONFIGURE_DEPENDS c/*.c)
 foreach(source IN LISTS sources)

@@ -199,8 +199,9 @@ __global__ void put(std::int64_t* out) { *out = std::is_integral<uint8_t>::value
   EXPECT_EQ(read<int64_t>(out), Longs{10});
 }
 
-TEST_P(Layouts, AHostOnlyHeaderIsRefusedByName) {
-  cubind_source with_iostream{.text = "#include <iostream>\n__global__ void nothing() {}"};
+TEST_P(Layouts, NvrtcRefusesAHostOnlyHeaderByName) {
+  cubind_source with_iostream{.compiler = CUBIND_COMPILER_NVRTC,
+                              .text = "#include <iostream>\n__global__ void nothing() {}"};
   Handle module;
   EXPECT_TRUE(refused(cubind_module_compile(device(), &with_iostream, module.out()), CUBIND_COMPILE_FAILED,
                       {"iostream"}));

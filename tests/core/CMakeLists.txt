@@ -1,5 +1,8 @@
 find_package(GTest REQUIRED)
 
+# The time goes into the library, so optimising the tests would only slow the build.
+add_compile_options(-O0)
+
 # One program per folder, which tests the layer of the same name. Call it from that folder.
 function(cubind_core_test name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -10,14 +10,13 @@ file(GLOB sources CONFIGURE_DEPENDS scripted/*.cpp)
 add_library(scripted_driver SHARED ${sources})
 target_include_directories(scripted_driver PRIVATE ${PROJECT_SOURCE_DIR}/core)
 target_link_libraries(scripted_driver PUBLIC cubind_cuda_headers)
-set_target_properties(scripted_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(scripted_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 
 # The library then finds the driver already loaded. An RPATH, unlike a RUNPATH, wins over LD_LIBRARY_PATH.
 function(cubind_scripted_test name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE capi_fixture scripted_driver)
   target_link_options(${name} PRIVATE LINKER:--no-as-needed LINKER:--disable-new-dtags)
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
