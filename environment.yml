@@ -32,7 +32,6 @@ dependencies:
   - gtest
   - pytest
   - pytest-xdist
-  - hypothesis
   - ml_dtypes
   # Linters
   - clang-format=22

@@ -157,7 +157,7 @@ void Symbol::read(const RawValue& destination, const Stream* stream) const {
   if (place->type.get() != nullptr) return cubind::read(region(), destination, stream);
   try {
     HandleResolver types;
-    const TypeRef type = stated_type(types.open_destination(destination), place->size, types);
+    const TypeRef type = stated_type(types.open_destination(destination), place->size, types, true);
     cubind::read({module, nullptr, place->address, type, {}, place->path}, destination, stream);
   } catch (const Refusal& refusal) {
     refusal.report("reading: ", place->path);

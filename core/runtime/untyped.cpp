@@ -6,7 +6,7 @@
 
 namespace cubind {
 
-TypeRef stated_type(const Value& value, std::uint64_t size, const HandleResolver& types) {
+TypeRef stated_type(const Value& value, std::uint64_t size, const HandleResolver& types, bool reading) {
   const auto refuse_value = [&](Status status, const std::string& problem) {
     throw Refusal(status, cat("is ", counted(size, "byte"), " of unknown type but got ", problem,
                               ", or load the module with source= for its types"));
@@ -18,7 +18,7 @@ TypeRef stated_type(const Value& value, std::uint64_t size, const HandleResolver
   }
   TypeRef type = natural_type(types.keep(*value.type));
   const std::uint64_t given = checked_product(element_count(value.shape), type->size);
-  if (size == sizeof(std::uint64_t) && !value.shape.empty() && !is_record(*type)) {
+  if (!reading && size == sizeof(std::uint64_t) && !value.shape.empty() && !is_record(*type)) {
     refuse_value(Status::TypeMismatch,
                  "an array, which could be meant as the value or as data to point to. Give a buffer, a "
                  "scalar or a struct");

@@ -270,8 +270,10 @@ class Converter {
   void by_name(const Run& run) {
     const Type& to = *run.to.type;
     std::vector<std::string_view> names;
-    names.reserve(run.from.shape[0]);
-    for (std::int64_t i = 0; i < run.from.shape[0]; ++i) {
+    // One name more than there are fields is enough to be refused for an unknown or repeated one.
+    const std::int64_t count = std::min<std::int64_t>(run.from.shape[0], std::ssize(to.fields) + 1);
+    names.reserve(count);
+    for (std::int64_t i = 0; i < count; ++i) {
       const char* name = load<RawValue>(run.from[i].data).name;
       if (name == nullptr) fail(Status::InvalidArgument, "a record's field has no name");
       names.emplace_back(name);

@@ -3,7 +3,6 @@
 import dataclasses
 
 import numpy as np
-from hypothesis import strategies as st
 
 INTEGERS = {
     "char": "i1",
@@ -48,29 +47,32 @@ def inside(probes, access):
 
 
 class Generator:
-    def __init__(self, draw, prefix):
-        self.draw, self.prefix, self.definitions = draw, prefix, []
+    def __init__(self, random, prefix):
+        self.random, self.prefix, self.definitions = random, prefix, []
 
     def choose(self, options):
-        return self.draw(st.sampled_from(list(options)))
+        return self.random.choice(list(options))
+
+    def integer(self, low, high):
+        return self.choose([low, high, *(self.random.randint(low, high) for _ in range(4))])
 
     def scalar(self, name, bits=None):
         if name in INTEGERS:
             bits = bits or 8 * np.dtype(INTEGERS[name]).itemsize
             low = -(2 ** (bits - 1)) if INTEGERS[name][0] == "i" else 0
-            value = self.draw(st.integers(low, low + 2**bits - 1))
+            value = self.integer(low, low + 2**bits - 1)
             return Sample(f"{name} {{}}", value, [("{}", value)], ">" + INTEGERS[name], value)
         if name == "__int128":
-            value = self.draw(st.integers(-(2**127), 2**127 - 1))
+            value = self.integer(-(2**127), 2**127 - 1)
             return Sample("__int128 {}", value, [("{}", value), ("{} >> 64", value >> 64)])
         if name == "bool":
-            value = self.draw(st.booleans())
+            value = self.choose([False, True])
             return Sample("bool {}", value, [("{}", int(value))], "?", value)
         if name in ENUMS:
             label = self.choose(ENUMS[name])
             return Sample(f"{name} {{}}", label, [("{}", ENUMS[name][label])], "i8", ENUMS[name][label])
         # Quarters this small are exact in every float type.
-        quarters = self.draw(st.integers(-255, 255))
+        quarters = self.integer(-255, 255)
         return Sample(f"{name} {{}}", quarters / 4, [("float({}) * 4", quarters)], "f8", quarters / 4)
 
     def sequence(self, declarator, items, accesses):
@@ -100,7 +102,9 @@ class Generator:
             floats = ["float", "double", *([] if packed else ["__half", "__nv_bfloat16"])]
             name = self.choose([*INTEGERS, *floats, *ENUMS, "bool", "__int128"])
             return lambda: self.scalar(name)
-        make, count = self.maker(depth + 1, packed), self.draw(st.integers(1, 3))
+        # NVIDIA's compiler loads a packed struct's array as if it were aligned, so wide elements fault.
+        make = (lambda: self.scalar("char")) if packed else self.maker(depth + 1, packed)
+        count = self.integer(1, 3)
 
         def make_many():
             items = [make() for _ in range(count)]
@@ -120,10 +124,10 @@ class Generator:
         )
         base = self.record("struct", depth + 1) if style == "derived" and depth < 2 else None
         members = []
-        for _ in range(self.draw(st.integers(1 if depth else 3, 4 if depth else 7))):
+        for _ in range(self.integer(1 if depth else 3, 4 if depth else 7)):
             if keyword == "struct" and self.choose([False, False, False, True]):
                 integer = self.choose(INTEGERS)
-                bits = self.draw(st.integers(1, 8 * np.dtype(INTEGERS[integer]).itemsize))
+                bits = self.integer(1, 8 * np.dtype(INTEGERS[integer]).itemsize)
                 members.append((lambda integer=integer, bits=bits: self.scalar(integer, bits), f" : {bits}"))
             elif keyword == "union":
                 members.append((self.maker(3, packed=True), ""))
@@ -161,9 +165,8 @@ class Generator:
         return make_record
 
 
-@st.composite
-def structs(draw, prefix):
+def make_struct(random, prefix):
     """A struct's definitions, and a Sample of it."""
-    generator = Generator(draw, prefix)
+    generator = Generator(random, prefix)
     sample = generator.record("struct", 0)()
     return "\n".join(generator.definitions), sample

@@ -1,11 +1,11 @@
 """For generated structs, the compiler's own field accesses must find the values that were sent."""
 
 import os
+import random
 
 import numpy as np
-from hypothesis import HealthCheck, Phase, given, seed, settings
-from hypothesis import strategies as st
-from struct_generator import PRELUDE, structs
+import pytest
+from struct_generator import PRELUDE, make_struct
 
 STRUCTS_PER_MODULE = 6
 
@@ -54,16 +54,11 @@ def check(dev, mod, index, sample):
         assert seen("by_value", 0, value) == expected
 
 
-@seed(int(os.environ.get("CUBIND_TEST_SEED", "1")))
-@settings(
-    max_examples=int(os.environ.get("CUBIND_TEST_EXAMPLES", "8")),
-    deadline=None,
-    database=None,
-    phases=[Phase.generate],
-    suppress_health_check=list(HealthCheck),
-)
-@given(st.tuples(*(structs(f"S{index}") for index in range(STRUCTS_PER_MODULE))))
-def test_every_field_arrives_by_symbol_by_value_and_through_a_pointer(dev, generated):
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CUBIND_TEST_SEEDS", "10"))))
+def test_every_field_arrives_by_symbol_by_value_and_through_a_pointer(dev, seed):
+    generated = [
+        make_struct(random.Random(f"{seed} {index}"), f"S{index}") for index in range(STRUCTS_PER_MODULE)
+    ]
     source = PRELUDE + "".join(kernels(index, *each) for index, each in enumerate(generated))
     with dev.compile(source) as mod:
         for index, (_, sample) in enumerate(generated):

@@ -60,14 +60,13 @@ class Symbol(Resource):
         if self.type is not None:
             result = empty_for(self.type, (), dtype)
         else:
-            # One struct of that many elements is not taken for data that a pointer should lead to.
             dtype = as_dtype(dtype)
             count = max(self.size // max(dtype.itemsize, 1), 1)
-            result = np.empty((), [("value", dtype, (count,) if count > 1 else ())])
+            result = np.empty(count if count > 1 else (), dtype)
         wait_to_read(self.device._handle, stream_handle(stream))
         read_into(lib.cubind_symbol_read, self, result, stream)
         result.flags.writeable = False
-        return (result if self.type is not None else result["value"])[()]
+        return result[()]
 
     def __repr__(self) -> str:
         return f"<cubind.Symbol {self.path}: {f'{self.size} bytes' if self.type is None else self.type.name}>"

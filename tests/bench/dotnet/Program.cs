@@ -12,7 +12,7 @@ using var program = CompiledProgram.Compile(source, target);
 Driver? driver = onGpu ? new Driver(ordinal) : null;
 
 // The warm-up is long enough for the JIT's last tier. The host device only shows that everything runs.
-(int steps, int warmUps, int rounds) = onGpu ? (4000, 8, 21) : (10, 0, 1);
+(int steps, int warmUps, int rounds) = onGpu ? (4000, 8, 61) : (10, 0, 1);
 var times = new Dictionary<Contender, List<double>>();
 bool failed = false;
 

@@ -127,6 +127,18 @@ TEST(Descriptions, ElementsOfNoSizeTakeNoTime) {
   EXPECT_TRUE(refused([] { make_array(make_struct({}, 0), ~0ULL); }, Status::InvalidArgument, {"overflows"}));
 }
 
+TEST(Descriptions, ARecordThatRepeatsOneFieldForEverIsRefused) {
+  const int number = 1;
+  const RawValue field{.data = &number, .name = "x"};
+  const std::int64_t length = std::int64_t{1} << 56, stride = 0;
+  const Value record{
+      &value_type(), reinterpret_cast<const std::byte*>(&field), {&length, 1}, &stride, kRecord};
+  OneType types(*find_builtin("int"));
+  std::array<std::byte, 8> out{};
+  EXPECT_TRUE(refused([&] { convert(record, {find_builtin("int2")}, out.data(), types); },
+                      Status::TypeMismatch, {"two values for 'x'"}));
+}
+
 TEST(Descriptions, StepsThatOverflowAreRefusedEvenWithNoElements) {
   OneType types(*find_builtin("double"));
   const std::array<std::int64_t, 3> shape = {0, INT64_MAX / 2, 3};

@@ -63,7 +63,9 @@ public abstract class ModuleTests(string device) : DeviceTest(device)
 
         using DeviceModule module = Device.Load(cubin);
         using var output = Device.Zeros<float>(1);
-        module.Symbol("gains").Write([1f, 3f]);
+        // Eight bytes could be a pointer, so they take no array.
+        Assert.Throws<TypeMismatchException>(() => module.Symbol("gains").Write([1f, 3f]));
+        module.Symbol("gains").Write(new System.Numerics.Vector2(1, 3));
         module.Kernel("gain").Launch(1, 1, output, 2f);
 
         Assert.False(module.IsTyped);
