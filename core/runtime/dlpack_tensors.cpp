@@ -89,12 +89,13 @@ BufferRef import_tensor(Device* device, Managed* managed, bool read_only, std::u
 template <class Managed>
 Managed* export_tensor(const BufferRef& buffer, std::uint64_t stream) {
   struct Export {
-    Managed managed{};
+    Managed managed;
     BufferRef buffer;
     Shape shape;
     Shape strides;
   };
-  auto exported = std::make_unique<Export>(Export{{}, buffer, buffer->shape, buffer->strides});
+  auto exported = std::make_unique<Export>(
+      Export{{.dl_tensor = {.device = {kDLCPU, 0}}}, buffer, buffer->shape, buffer->strides});
   const Type* type = buffer->type.get();
   for (; is_sequence(*type) && format_of(*type) == nullptr; type = type->element) {
     exported->shape.push_back(static_cast<std::int64_t>(type->count));

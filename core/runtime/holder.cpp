@@ -82,8 +82,8 @@ void Holder::adopt(const Claims& claims, bool replacing) {
   if (added_weight_ < std::max(kLeastSweptWeight, kept_weight_) || added_weight_ < memory_size()) return;
   try {
     dropped = sweep();
-  } catch (
-      const Error&) {  // NOLINT(bugprone-empty-catch): the write has landed, and a later one sweeps again
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // The write has landed, and a later one sweeps again.
   }
 }
 

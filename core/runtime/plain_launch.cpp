@@ -90,7 +90,7 @@ bool PlainLaunch::operator()(Device& device, Call call, Queue* queue,
       const bool same_scalar = element.kind == Kind::Scalar && element.scalar == step.scalar;
       if (buffer.device != &device || !buffer.contiguous || (buffer.read_only() && !step.takes_read_only) ||
           (buffer.address & step.misalignment) != 0 ||
-          !(same_scalar || (!buffer.is_texture() && fits_pointer(element, buffer.shape, *step.type)))) {
+          (!same_scalar && (buffer.is_texture() || !fits_pointer(element, buffer.shape, *step.type)))) {
         return false;
       }
       words[i] = buffer.address;

@@ -54,12 +54,19 @@ void fetch(const Work& work, const Region& region, std::byte* out) {
   }
 }
 
+void release_quietly(Handle handle) noexcept {
+  try {
+    if (handle != 0 && !is_builtin_handle(handle)) release_handle(handle);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the caller has released what was only lent
+  }
+}
+
 /// Turns a snapshot's pointers into handles and values. The handles are released unless they are handed over.
 class Reader final : public HandleResolver {
  public:
   explicit Reader(Snapshot& snapshot) : snapshot_(snapshot) {}
   ~Reader() override {
-    for (const Handle handle : handles) release_handle(handle);
+    for (const Handle handle : handles) release_quietly(handle);
   }
 
   void pointer(const Value& from, const Type& to, std::byte* out) override {
@@ -136,14 +143,8 @@ Snapshot::Snapshot(const Region& region, bool deep, const Stream* stream)
 }
 
 Snapshot::~Snapshot() {
-  const auto release = [](Handle handle) {
-    try {
-      if (handle != 0 && !is_builtin_handle(handle)) release_handle(handle);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the caller has released what was only lent
-    }
-  };
-  for (const auto& entry : targets_) release(entry.second.handle);
-  for (const auto& entry : type_handles_) release(entry.second);
+  for (const auto& entry : targets_) release_quietly(entry.second.handle);
+  for (const auto& entry : type_handles_) release_quietly(entry.second);
 }
 
 const std::byte* Snapshot::copy_of(const Buffer& buffer, Queue* queue) {

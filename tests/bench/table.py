@@ -254,7 +254,7 @@ def _growth_rows(
             count,
             in_time,
             targets(C, PYTHON),
-            rounds=3,
+            rounds=7,
         ),
         Row(
             f"{what}-memory",

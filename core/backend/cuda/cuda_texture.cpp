@@ -27,8 +27,7 @@ CUarray_format format_of(Scalar scalar) {
 }
 
 void check_limits(const Context& context, const TextureSource& source, bool fetched) {
-  using Limits = std::array<CUdevice_attribute, 3>;
-  constexpr std::array<Limits, 3> kLimits{{
+  const std::array<std::vector<CUdevice_attribute>, 3> limits{{
       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH},
       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT},
       {CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT,
@@ -38,7 +37,7 @@ void check_limits(const Context& context, const TextureSource& source, bool fetc
   const auto rank = static_cast<std::size_t>(3 - std::ranges::count(source.extent, 0));
   for (std::size_t axis = 0; axis < rank; ++axis) {
     const std::uint64_t limit = context.attribute(fetched ? CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH
-                                                          : kLimits[rank - 1][axis]);
+                                                          : limits[rank - 1][axis]);
     if (source.extent[axis] > limit) {
       fail(Status::InvalidArgument, "a ", rank, "-D texture's ", kNames[axis], " of ", source.extent[axis],
            " is over the GPU's limit of ", limit);
