@@ -29,11 +29,16 @@ install_tools() (
   cp "$wanted" "$installed"
 )
 
+# Under a lock, since several commands may start in a new bundle at once.
+unpack_runtime() (
+  exec 9<"$DOTNET_ROOT.tar.xz"
+  flock 9
+  [[ -e $DOTNET_ROOT ]] || tar -x -f "$DOTNET_ROOT.tar.xz" -C "$root/build/dotnet"
+)
+
 if is_bundle; then
   export CUBIND_BUILD_DIR=$root/build DOTNET_ROOT=$root/build/dotnet/runtime
-  if [[ -e $DOTNET_ROOT.tar.xz && ! -e $DOTNET_ROOT ]]; then
-    tar -x -f "$DOTNET_ROOT.tar.xz" -C "$root/build/dotnet"
-  fi
+  if [[ -e $DOTNET_ROOT.tar.xz ]]; then unpack_runtime; fi
 else
   install_tools
   CUBIND_BUILD_DIR=$(realpath -m "${CUBIND_BUILD_DIR:-$root/build}")
