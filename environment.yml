@@ -22,17 +22,25 @@ dependencies:
   - xxhash
   - dlpack
   - zstd
+  - cli11
+  - nlohmann_json
   # C# and SWIG
   - dotnet-sdk=10
   - swig
   # Python
   - python=3.12
   - numpy
+  # Packages
+  - scikit-build-core
+  - python-build
+  - pip
+  - pkg-config
   # Tests
   - gtest
   - pytest
   - pytest-xdist
   - ml_dtypes
+  - distributed
   # Linters
   - clang-format=22
   - clang-tools=22  # Skips system headers, and so is four times as fast as 20.

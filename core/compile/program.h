@@ -40,7 +40,8 @@ struct Target {
   [[nodiscard]] bool is_host() const { return architecture == 0; }
 };
 
-enum class ImageFormat : std::uint8_t { Cubin, Ptx, Fatbin, HostLibrary };
+/// Saved programs hold these numbers. A fatbin is unpacked into its cubins and PTX.
+enum class ImageFormat : std::uint8_t { Cubin, Ptx, HostLibrary };
 
 struct Image {
   std::string target;  ///< "sm_90", "compute_90" or "host".
