@@ -35,6 +35,8 @@ dependencies:
   - python-build
   - pip
   - pkg-config
+  - auditwheel
+  - ccache
   # Tests
   - gtest
   - pytest
