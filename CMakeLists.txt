@@ -1,11 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
-project(cubind VERSION 0.1.0 LANGUAGES C CXX)
+project(cubind VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "CUDA modules, globals and kernels, checked against the types that the compiler saw")
 
-option(CUBIND_BUILD_TESTS "Build the tests, samples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(CUBIND_BUILD_TESTS "Build the tests, samples and benchmarks" OFF)
 option(CUBIND_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(CUBIND_SANITIZE "" CACHE STRING "Sanitizers to build with: address,undefined or thread")
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
@@ -18,6 +19,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Before the warnings, which are for our own code.
+include(cmake/Dependencies.cmake)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${CUBIND_WARNINGS_AS_ERRORS}>:-Werror>)
 
 # Each target is one translation unit. Parsing the headers once halves the build, and clang-tidy's time too.
@@ -29,19 +33,21 @@ function(cubind_compile_alone)
   set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
-include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)
 add_subdirectory(core)
 add_subdirectory(capi)
 add_subdirectory(bindings/python)
-add_subdirectory(bindings/swig)
+include(cmake/Install.cmake)
 
 if(CUBIND_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(bindings/swig)
   add_subdirectory(tests/core)
   add_subdirectory(tests/capi)
   add_subdirectory(tests/driver)
   add_subdirectory(tests/fuzz)
   add_subdirectory(tests/bench)
   add_subdirectory(samples)
+elseif(NOT SKBUILD)
+  add_subdirectory(bindings/swig EXCLUDE_FROM_ALL)
 endif()

@@ -14,8 +14,7 @@ add_subdirectory(compile)
 add_subdirectory(backend/host)
 cubind_layer(cuda backend/cuda cubind_platform cubind_types cubind_cuda_headers)
 cubind_layer(runtime runtime cubind_cuda cubind_host cubind_compile)
-find_path(CUBIND_DLPACK_INCLUDE_DIR dlpack/dlpack.h REQUIRED)
-target_include_directories(cubind_runtime SYSTEM PRIVATE ${CUBIND_DLPACK_INCLUDE_DIR})
+target_link_libraries(cubind_runtime PRIVATE cubind_dlpack)
 
 if(CUBIND_SANITIZE)
   # A fiber's last frames never return, and would pile up in a sanitizer's own copy of the stack.

@@ -34,7 +34,7 @@ quietly() {
 }
 
 configure() {
-  quietly cmake -S "$root" -B "$CUBIND_BUILD_DIR" -G Ninja -DCUBIND_WARNINGS_AS_ERRORS=ON
+  quietly cmake -S "$root" -B "$CUBIND_BUILD_DIR" -G Ninja -DCUBIND_BUILD_TESTS=ON -DCUBIND_WARNINGS_AS_ERRORS=ON
 }
 
 # Builds the given targets, or all. Standard output stays clean for `./run exec`.

@@ -26,7 +26,7 @@ fi
 flags=(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fno-sanitize-recover=all -fsanitize={fuzzer-no-link,address,undefined})
 if [[ ! -e $folder/build/build.ninja ]]; then
   CC=$tools/bin/clang CXX=$tools/bin/clang++ quietly cmake -S "$root" -B "$folder/build" -G Ninja \
-    -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_CXX_FLAGS="${flags[*]}" -DCUBIND_LIBFUZZER=ON
+    -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_CXX_FLAGS="${flags[*]}" -DCUBIND_BUILD_TESTS=ON -DCUBIND_LIBFUZZER=ON
 fi
 CUBIND_BUILD_DIR=$folder/build build fuzz
 

@@ -38,7 +38,7 @@ test_native() { run_programs "$CUBIND_BUILD_DIR" "$@"; }
 # Takes the build folder's name, the sanitizers, and the programs to build and run under them.
 test_sanitized() {
   local folder=$CUBIND_BUILD_DIR/$1
-  quietly cmake -S . -B "$folder" -G Ninja -DCUBIND_SANITIZE="$2" || return
+  quietly cmake -S . -B "$folder" -G Ninja -DCUBIND_BUILD_TESTS=ON -DCUBIND_SANITIZE="$2" || return
   CUBIND_BUILD_DIR=$folder build "${@:3}" || return
   # Tests ask for more memory than there is, and a real driver maps its own where the sanitizer leaves a gap.
   # The list of a million nodes is too slow here, so it runs only in the native suite.

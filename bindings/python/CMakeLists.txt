@@ -1,6 +1,16 @@
+# The package runs from a checkout or a bundle with no build step of its own, so its version is kept in a committed
+# file. That is touched only when the version has changed, since the sources may be read-only.
+file(CONFIGURE OUTPUT _version.py CONTENT [[
+"""Written by CMake, from the project's version."""
+
+VERSION = "@PROJECT_VERSION@"
+]] @ONLY)
+file(COPY_FILE ${CMAKE_CURRENT_BINARY_DIR}/_version.py ${CMAKE_CURRENT_SOURCE_DIR}/cubind/_version.py ONLY_IF_DIFFERENT)
+
 find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
-if(NOT Python_Development.Module_FOUND)
-  message(STATUS "No Python headers: the Python package will work through ctypes alone")
+# A free-threaded interpreter's headers refuse the stable ABI.
+if(NOT Python_Development.Module_FOUND OR Python_SOABI MATCHES "^cpython-[0-9]+t")
+  message(STATUS "No Python headers with the stable ABI: the Python package will work through ctypes alone")
   return()
 endif()
 

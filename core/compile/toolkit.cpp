@@ -119,7 +119,6 @@ ToolkitSearch search_toolkits() {
   }
   for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) searcher.in_variable(name);
   searcher.beside_cubind();
-  searcher.in_root(parent_folder(CUBIND_BUILD_TOOLKIT_INCLUDE_DIR), "which cubind was built against");
   searcher.in_wheels();
   searcher.in_root("/usr/local/cuda", "");
   searcher.in_root("/opt/cuda", "");

@@ -19,8 +19,7 @@ add_custom_command(OUTPUT functions.inc
   VERBATIM)
 add_library(capi_bad_arguments OBJECT bad_arguments_test.cpp examples.cpp functions.inc)
 target_include_directories(capi_bad_arguments PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(capi_bad_arguments SYSTEM PRIVATE ${CUBIND_DLPACK_INCLUDE_DIR})
-target_link_libraries(capi_bad_arguments PRIVATE capi_fixture)
+target_link_libraries(capi_bad_arguments PRIVATE capi_fixture cubind_dlpack)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/(threads|bad_arguments)_test.cpp$")

@@ -9,6 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+import cubind
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -31,7 +33,7 @@ def test_the_python_examples_run(dev, python, page, tmp_path, monkeypatch):
 
 def test_the_c_example_runs(dev, tmp_path):
     (tmp_path / "main.c").write_text(code("docs/c-api.md", "c"))
-    library = Path(os.environ["CUBIND_LIBRARY"])
+    library = Path(cubind._native.LIBRARY_PATH)
     link = [library, f"-Wl,-rpath,{library.parent},--allow-shlib-undefined"]
     compiler = [os.environ.get("CC", "cc"), "-std=c99", "-Wall", "-Werror", f"-I{ROOT}/capi/include"]
     subprocess.run([*compiler, "main.c", *link], cwd=tmp_path, check=True)

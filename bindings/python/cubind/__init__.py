@@ -1,6 +1,6 @@
 """Drive CUDA kernels with every value checked against the types that the compiler saw."""
 
-from . import _native
+from . import _version
 from ._buffer import Address, Buffer, Texture
 from ._device import Device, Statistics, device, devices
 from ._errors import (
@@ -30,7 +30,7 @@ from ._stream import Event, Stream
 from ._type import Field, Type
 from ._values import inout
 
-__version__: str = _native.version()
+__version__: str = _version.VERSION
 
 __all__ = [
     "Address",

@@ -3,7 +3,7 @@ target_include_directories(test_compile PRIVATE ../reflect)
 target_compile_definitions(test_compile PRIVATE CUBIND_PREBUILT_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 
 # Images from NVIDIA's own tools. Without nvcc, the tests that read them skip.
-find_program(CUBIND_NVCC nvcc HINTS ${CUBIND_CUDA_INCLUDE_DIR}/../bin)
+find_program(CUBIND_NVCC nvcc HINTS ${CUBIND_cuda_headers_INCLUDE_DIR}/../bin)
 if(CUBIND_NVCC)
   set(source ${CMAKE_CURRENT_SOURCE_DIR}/prebuilt.cu)
   set(nvcc ${CUBIND_NVCC} -ccbin ${CMAKE_CXX_COMPILER} -w ${source})

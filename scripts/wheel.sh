@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# ./run wheel: makes the sdist, and from that the wheel, in dist/ or in the given folder.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+need_checkout
+output=${1:-$root/dist}
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+# Each build is in a new temporary folder. With paths relative to that, they share their compiled objects.
+export TMPDIR=$scratch CCACHE_BASEDIR=$scratch CCACHE_DIR=$CUBIND_BUILD_DIR/ccache
+export SKBUILD_BUILD_DIR=build CMAKE_CXX_COMPILER_LAUNCHER=ccache
+quietly python3 -m build --no-isolation --outdir "$scratch/plain" -Cinstall.components=wheel "$root"
+
+# auditwheel copies in libdwarf and zstd under names that no other package's copies have, and refuses the tag if
+# anything needs a newer system than it promises.
+LD_LIBRARY_PATH=$CONDA_PREFIX/lib quietly auditwheel repair --plat "manylinux_2_28_$(uname -m)" --only-plat \
+  --lib-sdir "" --wheel-dir "$scratch/repaired" "$scratch"/plain/*.whl
+
+mkdir -p "$output"
+rm -f "$output"/cubind-[0-9]*.{whl,tar.gz}
+mv "$scratch"/plain/*.tar.gz "$scratch"/repaired/*.whl "$output"
+ls "$output"/cubind-[0-9]*.{whl,tar.gz}
