@@ -36,6 +36,7 @@ endfunction()
 include(cmake/Sanitizers.cmake)
 add_subdirectory(core)
 add_subdirectory(capi)
+add_subdirectory(bindings/cli)
 add_subdirectory(bindings/python)
 include(cmake/Install.cmake)
 

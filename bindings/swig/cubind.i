@@ -82,6 +82,7 @@ using namespace cubind_swig;
 %info(cubind_member_info, info)
 %info(cubind_device_info, info)
 %info(cubind_program_info, info)
+%info(cubind_declaration_info, info)
 %info(cubind_module_info, info)
 %info(cubind_symbol_info, info)
 %info(cubind_buffer_info, info)
@@ -107,6 +108,7 @@ using namespace cubind_swig;
 %text_list(names, name_count)
 %text_list(types, type_count)
 %text_list(targets, target_count)
+%text_list(files, file_count)
 %text_list(kernels, kernel_count)
 %text_list(globals, global_count)
 

@@ -305,6 +305,10 @@ typedef struct cubind_program_info {
   uint32_t target_count;
   const char* const* targets;
   const char* log; /**< The compiler's warnings. */
+  /** The absolute paths of its source files, and of your headers that they may include. There are none if it
+   *  was loaded, or if they cannot all be known, as when a macro names a header. */
+  const char* const* files;
+  uint64_t file_count;
 } cubind_program_info;
 
 typedef struct cubind_module_info {
@@ -332,7 +336,8 @@ cubind_status cubind_program_save(cubind_program program, const char* path);
 /** What cubind_program_save would write. It is valid as long as the handle. */
 cubind_status cubind_program_bytes(cubind_program program, const void** data, uint64_t* bytes);
 
-/** Reads a saved program. It holds code that gets run, so trust it as you would a library. */
+/** Reads a saved program, or makes one of a cubin, PTX or fatbin, which has types only if it has debug data.
+ *  It holds code that gets run, so trust it as you would a library. */
 cubind_status cubind_program_load(const void* data, uint64_t bytes, cubind_program* program);
 cubind_status cubind_program_load_file(const char* path, cubind_program* program);
 
@@ -390,6 +395,50 @@ cubind_status cubind_symbol_bind(cubind_symbol symbol, cubind_buffer buffer);
 /** Converts the symbol's value into `destination`. A pointer is read into a CUBIND_BUFFER, which then holds a
  *  new handle, or 0 for null. Blocks. */
 cubind_status cubind_symbol_read(cubind_symbol symbol, const cubind_value* destination, cubind_stream stream);
+
+/* ---- What a program declares ---- */
+
+typedef int32_t cubind_declaration_kind;
+enum { CUBIND_DECLARATION_KERNEL = 0, CUBIND_DECLARATION_GLOBAL = 1, CUBIND_DECLARATION_TYPE = 2 };
+
+typedef struct cubind_declaration_info {
+  uint32_t size;
+  cubind_declaration_kind kind;
+  const char* name;             /**< One that finds it in a module. It is valid as long as the program. */
+  uint64_t bytes;               /**< Of a global or a type. */
+  uint32_t parameter_count;     /**< Of a kernel. */
+  uint32_t uses_dynamic_shared; /**< Of a kernel. */
+  cubind_space space;           /**< Of a global. */
+  uint32_t is_const;            /**< Of a global. */
+} cubind_declaration_info;
+
+/** Counts the source's own kernels, globals and types, as compiled for one of the program's targets. They
+ *  come in that order, and a saved program keeps their indices. None of this needs a device. */
+cubind_status cubind_program_declaration_count(cubind_program program, const char* target, uint32_t* count);
+
+/** `type` is 0 for a kernel, and for a global with no known type. */
+cubind_status cubind_program_declaration(cubind_program program, const char* target, uint32_t index,
+                                         cubind_declaration_info* info, cubind_type* type);
+
+/** As cubind_kernel_parameter, for the kernel that is declaration number `kernel`. */
+cubind_status cubind_program_parameter(cubind_program program, const char* target, uint32_t kernel,
+                                       uint32_t index, cubind_member_info* info, cubind_type* type);
+
+/* ---- What is installed ---- */
+
+enum {
+  CUBIND_COMPONENT_NVRTC = 0,
+  CUBIND_COMPONENT_HEADERS = 1, /**< The folder of the toolkit's headers that goes with that NVRTC. */
+  CUBIND_COMPONENT_NVCC = 2,
+  CUBIND_COMPONENT_HOST_COMPILER = 3, /**< The C++ compiler, which the host device and nvcc need. */
+  CUBIND_COMPONENT_CACHE = 4
+};
+
+/** Finds what a compile for `device` would use. `path` is valid until this thread's next such call. `version`
+ *  is 13000 for NVRTC or nvcc 13.0, and 0 for the rest. CUBIND_UNAVAILABLE, with the fix in its message, if
+ *  there is none. Blocks. */
+cubind_status cubind_component_find(cubind_device device, uint32_t component, const char** path,
+                                    uint32_t* version);
 
 /* ---- Buffers ---- */
 

@@ -2,6 +2,8 @@
 
 #include <cstdio>
 
+#include "base/per_thread.h"
+#include "compile/components.h"
 #include "guard.h"
 #include "runtime/graph.h"
 #include "runtime/stored_data.h"
@@ -73,6 +75,18 @@ cubind_status cubind_device_store(cubind_device device, const char* name, cubind
 
 cubind_status cubind_device_forget(cubind_device device, const char* name) {
   return guard([&] { Use<Device>(device)->persistent.forget(std::string(text(name, "name"))); });
+}
+
+cubind_status cubind_component_find(cubind_device device, uint32_t component, const char** path,
+                                    uint32_t* version) {
+  return produce(path, [&] {
+    uint32_t& number = required(version, "version");
+    if (component > CUBIND_COMPONENT_CACHE) fail(Status::InvalidArgument, component, " is no component");
+    auto& found = per_thread<Installed>();
+    found = find_component(static_cast<Component>(component), Use<Device>(device)->properties().target);
+    number = found.version;
+    return found.path.c_str();
+  });
 }
 
 cubind_status cubind_graph_begin(cubind_device device, cubind_graph* graph) {

@@ -1,5 +1,4 @@
 #include "compile/compile.h"
-#include "compile/program_format.h"
 #include "guard.h"
 #include "platform/files.h"
 #include "runtime/program_object.h"
@@ -65,7 +64,9 @@ cubind_status cubind_program_get_info(cubind_program program, cubind_program_inf
     const Use<ProgramObject> used(program);
     return cubind_program_info{.target_count = static_cast<uint32_t>(used->targets.names().size()),
                                .targets = used->targets.names().data(),
-                               .log = used->program->log.c_str()};
+                               .log = used->program->log.c_str(),
+                               .files = used->files.names().data(),
+                               .file_count = used->files.names().size()};
   });
 }
 
@@ -84,13 +85,13 @@ cubind_status cubind_program_bytes(cubind_program program, const void** data, ui
 cubind_status cubind_program_load(const void* data, uint64_t bytes, cubind_program* program) {
   return produce(program, [&] {
     return issue(std::make_shared<ProgramObject>(
-        deserialize(items(static_cast<const std::byte*>(data), bytes, "data"))));
+        open_program(items(static_cast<const std::byte*>(data), bytes, "data"))));
   });
 }
 
 cubind_status cubind_program_load_file(const char* path, cubind_program* program) {
   return produce(program, [&] {
-    return issue(std::make_shared<ProgramObject>(deserialize(read_file(std::string(text(path, "path"))))));
+    return issue(std::make_shared<ProgramObject>(open_program(read_file(std::string(text(path, "path"))))));
   });
 }
 

@@ -33,18 +33,31 @@ std::string key_with_files(const std::string& key, std::string_view list) {
 
 }  // namespace
 
-std::optional<Cache> Cache::from_environment() {
+std::string Cache::folder_from_environment() {
   std::optional<std::string> root = environment_variable("CUBIND_CACHE_DIR");
-  if (root == "off") return std::nullopt;
+  if (root == "off")
+    fail(Status::Unavailable, "CUBIND_CACHE_DIR is 'off'. Unset it to keep what is compiled.");
   if (!root) {
     root = user_cache_folder();
-    if (!root) return std::nullopt;
+    if (!root) fail(Status::Unavailable, "HOME is not set. Set CUBIND_CACHE_DIR to a folder of your own.");
     *root += "/cubind";
   }
   // Entries are code that will run, so nobody else may be able to write them.
   std::string folder = *root + "/programs";
-  if (!make_private_folder(folder)) return std::nullopt;
-  return Cache(std::move(folder), kMostBytes);
+  if (!make_private_folder(folder)) {
+    fail(Status::Unavailable, "'", folder,
+         is_folder(folder) ? "' is not yours alone to write to" : "' cannot be made",
+         ". Set CUBIND_CACHE_DIR to a folder of your own.");
+  }
+  return folder;
+}
+
+std::optional<Cache> Cache::from_environment() {
+  try {
+    return Cache(folder_from_environment(), kMostBytes);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 std::string Cache::path_of(const std::string& key) const { return cat(folder_, "/", key, kSuffix); }

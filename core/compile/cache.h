@@ -15,6 +15,8 @@ class Cache {
  public:
   /// Nothing if the cache is turned off, or its folder is not this user's alone.
   static std::optional<Cache> from_environment();
+  /// The folder of that cache, made if need be. Where there is none it throws Unavailable, with the reason.
+  static std::string folder_from_environment();
 
   Cache(std::string folder, std::uint64_t most_bytes) : folder_(std::move(folder)), most_bytes_(most_bytes) {}
 

@@ -10,6 +10,7 @@
 #include "compile/nvcc.h"
 #include "compile/passes.h"
 #include "compile/targets.h"
+#include "platform/folders.h"
 
 namespace cubind {
 namespace {
@@ -29,6 +30,16 @@ std::optional<std::string> key_of(Units units, const std::string& purpose) {
   return key.hex();
 }
 
+std::vector<std::string> files_of(Units units) {
+  std::set<std::string> files;
+  for (const Unit& unit : units) {
+    if (!unit.fingerprint) return {};
+    files.insert(unit.files.begin(), unit.files.end());
+    if (!unit.source.path.empty()) files.insert(in_real_folder(unit.source.path));
+  }
+  return {files.begin(), files.end()};
+}
+
 /// The cached result for this source and `purpose`, or else what `recipe` makes, which is then cached.
 std::shared_ptr<const Program> cached_or_built(const Source& source, const Toolkit& toolkit,
                                                const std::string& purpose, const Recipe& recipe) {
@@ -36,9 +47,11 @@ std::shared_ptr<const Program> cached_or_built(const Source& source, const Toolk
   const std::optional<std::string> key = key_of(units, purpose);
   const std::optional<Cache> cache = key ? Cache::from_environment() : std::nullopt;
   if (key && cache) {
-    if (auto found = toolkit.is_nvcc ? cache->find_depending(*key) : cache->find(*key)) return found;
+    if (const auto found = toolkit.is_nvcc ? cache->find_depending(*key) : cache->find(*key))
+      return std::make_shared<Program>(Program{found->images, found->log, files_of(units)});
   }
   Build build;
+  build.program.files = files_of(units);
   recipe(units, build);
   try {
     // A header that was edited meanwhile may have been read in either state.
@@ -183,6 +196,15 @@ std::shared_ptr<const Program> import_image(ByteView image, const Source* source
         build.add_host_image(
             units_of(with_templates_of(*source, *prebuilt.image.interface), units[0].toolkit));
       });
+}
+
+std::shared_ptr<const Program> import_images(ByteView bytes) {
+  auto program = std::make_shared<Program>();
+  for (Prebuilt& prebuilt : all_prebuilt(bytes)) {
+    prebuilt.image.interface = describe(prebuilt.contents);
+    program->images.push_back(std::move(prebuilt.image));
+  }
+  return program;
 }
 
 }  // namespace cubind

@@ -18,4 +18,7 @@ std::shared_ptr<const Program> compile(const Source& source, std::span<const std
 /// refused if its names or sizes differ from the image's. The host device runs `source` in the image's place.
 std::shared_ptr<const Program> import_image(ByteView image, const Source* source, Target target);
 
+/// A Program of all the code in a cubin, PTX or fatbin, with only the types that its debug data gives.
+std::shared_ptr<const Program> import_images(ByteView bytes);
+
 }  // namespace cubind

@@ -18,7 +18,7 @@ Prebuilt read_prebuilt(ByteView bytes) {
     const ByteView ptx = as_bytes(text.substr(0, text.find('\0')));
     if (!is_ptx(as_text(ptx))) {
       fail(Status::BadImage, "these ", counted(bytes.size(), "byte"),
-           " are not a cubin, PTX or fatbin. Build one ",
+           " are not a cubin, PTX or fatbin, nor a saved program. Build one ",
            "with nvcc -cubin, -ptx or -fatbin; CUDA C++ source is compiled, not loaded.");
     }
     image.format = ImageFormat::Ptx;
@@ -40,7 +40,7 @@ bool needs_newer_driver(const Prebuilt& prebuilt, Target target) {
 
 }  // namespace
 
-Prebuilt choose_prebuilt(ByteView bytes, Target target) {
+std::vector<Prebuilt> all_prebuilt(ByteView bytes) {
   std::vector<Prebuilt> choices;
   if (is_fatbin(bytes)) {
     for (const Bytes& part : unpack_fatbin(bytes)) choices.push_back(read_prebuilt(part));
@@ -50,6 +50,11 @@ Prebuilt choose_prebuilt(ByteView bytes, Target target) {
   } else {
     choices.push_back(read_prebuilt(bytes));
   }
+  return choices;
+}
+
+Prebuilt choose_prebuilt(ByteView bytes, Target target) {
+  std::vector<Prebuilt> choices = all_prebuilt(bytes);
   if (target.is_host()) return std::move(choices.front());
 
   Prebuilt& best = *std::ranges::max_element(choices, {}, [&](const Prebuilt& choice) {

@@ -54,6 +54,8 @@ struct Image {
 struct Program {
   std::vector<Image> images;
   std::string log;  ///< The compiler's warnings.
+  /// The user's files that it may have been made from; none if they are not all known. Not saved.
+  std::vector<std::string> files;
 };
 
 /// The image that suits `target` best. Throws Unsupported, naming the program's targets, if none runs there.

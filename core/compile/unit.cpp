@@ -113,7 +113,7 @@ class IncludeFollower {
     try {
       const Bytes raw = read_file(path, kMostSourceBytes);
       const std::string text = decode_text(as_text(raw), path);
-      unit_.files.insert(cat(folder, "/", path.substr(path.rfind('/') + 1)));
+      unit_.files.insert(in_real_folder(path));
       unit_.has_encoded_files = unit_.has_encoded_files || text != as_text(raw);
       digest_.add(text);
       pending_.push_back({scan_text(text), folder, certain});

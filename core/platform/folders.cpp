@@ -69,6 +69,12 @@ std::string real_path(const std::string& path) {
   return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
 }
 
+std::string in_real_folder(const std::string& path) {
+  return real_path(parent_folder(path)) + "/" + path.substr(path.rfind('/') + 1);
+}
+
+bool is_writable(const std::string& path) { return access(path.c_str(), W_OK) == 0; }
+
 bool make_private_folder(const std::string& path) {
   make_folders(path);
   struct stat status{};

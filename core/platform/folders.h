@@ -21,6 +21,7 @@ struct FileStatus {
 std::optional<FileStatus> file_status(const std::string& path);
 bool is_regular_file(const std::string& path);
 bool is_folder(const std::string& path);
+bool is_writable(const std::string& path);
 
 /// The names in a folder, sorted.
 std::vector<std::string> list_folder(const std::string& path);
@@ -30,6 +31,8 @@ std::string parent_folder(std::string_view path);
 bool is_absolute(std::string_view path);
 /// Absolute, with links resolved. A path that does not exist comes back as it is.
 std::string real_path(const std::string& path);
+/// As `real_path`, but a file that is itself a link stays one.
+std::string in_real_folder(const std::string& path);
 
 /// Creates the folder if need be. True if it is this user's and nobody else can write to it.
 bool make_private_folder(const std::string& path);

@@ -74,6 +74,16 @@ SPACE_DEVICE = 0
 SPACE_CONSTANT = 1
 SPACE_MANAGED = 2
 
+DECLARATION_KERNEL = 0
+DECLARATION_GLOBAL = 1
+DECLARATION_TYPE = 2
+
+COMPONENT_NVRTC = 0
+COMPONENT_HEADERS = 1
+COMPONENT_NVCC = 2
+COMPONENT_HOST_COMPILER = 3
+COMPONENT_CACHE = 4
+
 MAX_RANK = 32
 
 DLPACK_VERSIONED = 1
@@ -197,7 +207,27 @@ class Source(ctypes.Structure):
 
 
 class ProgramInfo(ctypes.Structure):
-    _fields_ = (("size", c_uint32), ("target_count", c_uint32), ("targets", c_void_p), ("log", c_char_p))
+    _fields_ = (
+        ("size", c_uint32),
+        ("target_count", c_uint32),
+        ("targets", c_void_p),
+        ("log", c_char_p),
+        ("files", c_void_p),
+        ("file_count", c_uint64),
+    )
+
+
+class DeclarationInfo(ctypes.Structure):
+    _fields_ = (
+        ("size", c_uint32),
+        ("kind", c_int32),
+        ("name", c_char_p),
+        ("bytes", c_uint64),
+        ("parameter_count", c_uint32),
+        ("uses_dynamic_shared", c_uint32),
+        ("space", c_int32),
+        ("is_const", c_uint32),
+    )
 
 
 class ModuleInfo(ctypes.Structure):
@@ -299,6 +329,7 @@ STRUCTS: dict[str, type[ctypes.Structure]] = {
     "cubind_unit": Unit,
     "cubind_source": Source,
     "cubind_program_info": ProgramInfo,
+    "cubind_declaration_info": DeclarationInfo,
     "cubind_module_info": ModuleInfo,
     "cubind_symbol_info": SymbolInfo,
     "cubind_buffer_info": BufferInfo,
@@ -339,6 +370,10 @@ FUNCTIONS: dict[str, list[Any]] = {
     "cubind_program_load": [c_void_p, c_uint64, c_void_p],
     "cubind_program_load_file": [c_char_p, c_void_p],
     "cubind_program_image": [c_uint64, c_char_p, c_void_p, c_void_p],
+    "cubind_program_declaration_count": [c_uint64, c_char_p, c_void_p],
+    "cubind_program_declaration": [c_uint64, c_char_p, c_uint32, c_void_p, c_void_p],
+    "cubind_program_parameter": [c_uint64, c_char_p, c_uint32, c_uint32, c_void_p, c_void_p],
+    "cubind_component_find": [c_uint64, c_uint32, c_void_p, c_void_p],
     "cubind_module_compile": [c_uint64, c_void_p, c_void_p],
     "cubind_module_load": [c_uint64, c_void_p, c_uint64, c_void_p, c_void_p],
     "cubind_module_load_file": [c_uint64, c_char_p, c_void_p, c_void_p],

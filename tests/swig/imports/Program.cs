@@ -14,6 +14,8 @@ Type native = typeof(Device).Assembly.GetType("Cubind.Interop.Native", throwOnEr
     ("", native.GetNestedType("Builtin")!),
     ("Kind", native.GetNestedType("Kind")!),
     ("Space", typeof(MemorySpace)),
+    ("Declaration", native.GetNestedType("Declaration")!),
+    ("Component", native.GetNestedType("Component")!),
     ("Value", native.GetNestedType("ValueFlags")!),
     ("Launch", native.GetNestedType("LaunchFlags")!),
     ("DLPack", native.GetNestedType("DLPackFlags")!),

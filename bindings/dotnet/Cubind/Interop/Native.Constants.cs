@@ -47,6 +47,22 @@ internal static partial class Native
         String = 11,
     }
 
+    public enum Declaration
+    {
+        Kernel = 0,
+        Global = 1,
+        Type = 2,
+    }
+
+    public enum Component : uint
+    {
+        Nvrtc = 0,
+        Headers = 1,
+        Nvcc = 2,
+        HostCompiler = 3,
+        Cache = 4,
+    }
+
     [Flags]
     public enum ValueFlags : uint
     {

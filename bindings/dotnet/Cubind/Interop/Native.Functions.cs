@@ -97,6 +97,21 @@ internal static unsafe partial class Native
     [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
     public static partial Status cubind_program_image(Handle program, string target, out void* data, out ulong bytes);
 
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status cubind_program_declaration_count(Handle program, string target, out uint count);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status cubind_program_declaration(
+        Handle program, string target, uint index, ref DeclarationInfo info, out Handle type);
+
+    [LibraryImport(Library, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial Status cubind_program_parameter(
+        Handle program, string target, uint kernel, uint index, ref MemberInfo info, out Handle type);
+
+    [LibraryImport(Library)]
+    public static partial Status cubind_component_find(
+        Handle device, Component component, out byte* path, out uint version);
+
     [LibraryImport(Library)]
     public static partial Status cubind_module_compile(Handle device, Source* source, out Handle module);
 

@@ -114,6 +114,20 @@ internal static unsafe partial class Native
         public uint TargetCount;
         public byte** Targets;
         public byte* Log;
+        public byte** Files;
+        public ulong FileCount;
+    }
+
+    public struct DeclarationInfo
+    {
+        public uint Size;
+        public Declaration Kind;
+        public byte* Name;
+        public ulong Bytes;
+        public uint ParameterCount;
+        public uint UsesDynamicShared;
+        public MemorySpace Space;
+        public uint IsConst;
     }
 
     public struct ModuleInfo
