@@ -31,7 +31,10 @@ template <class _T, class... _R> struct __cubind_parameter<0, void (*)(_T, _R...
 template <int _I, class _T, class... _R>
 struct __cubind_parameter<_I, void (*)(_T, _R...)> : __cubind_parameter<_I - 1, void (*)(_R...)> {};
 template <class _T, bool = __is_enum(_T)> struct __cubind_sign { enum { __value = 0 }; };
-template <class _T> struct __cubind_sign<_T, true> { enum { __value = (__underlying_type(_T))-1 < 0 }; };
+template <class _T> struct __cubind_sign<_T, true> {
+  typedef __underlying_type(_T) _U;
+  enum { __value = (_U)2 == (_U)1 ? 2 : (_U)-1 < 0 };
+};
 template <int _I, int _Alignment, int _Signed, class _T> __device__ _T* __cubind_found(_T* __p) { return __p + 1; }
 template <int _I, class _T> __device__ void __cubind_named(_T*) {}
 template <int _I, class _T>
@@ -184,7 +187,8 @@ ProbeResults read_probe_results(const DebugInfo& debug) {
                                 ProbedType{.request = number_in(arguments[0]),
                                            .name = arguments[3],
                                            .alignment = std::max<std::uint64_t>(number_in(arguments[1]), 1),
-                                           .is_signed = arguments[2] == "1"});
+                                           .is_signed = arguments[2] == "1",
+                                           .is_bool = arguments[2] == "2"});
     }
   }
   return results;

@@ -20,7 +20,8 @@ struct ProbedType {
   std::size_t request = 0;
   std::string name;  ///< Qualified.
   std::uint64_t alignment = 1;
-  bool is_signed = false;
+  bool is_signed = false;  ///< Of an enum's underlying type, as is `is_bool`.
+  bool is_bool = false;
 };
 
 struct ProbeResults {

@@ -163,10 +163,11 @@ const Type* TypeBuilder::make_enum(const DebugEntry& entry) {
                              ? probed->second.is_signed
                              : std::ranges::any_of(values, is_negative) ||
                                    (entry.size == 4 && std::ranges::all_of(values, fits_int));
+  const bool is_bool = probed != probed_.types.end() && probed->second.is_bool && entry.size == 1;
   const DebugEntry underlying{
       .tag = Tag::Base, .encoding = is_signed ? Encoding::Signed : Encoding::Unsigned, .size = entry.size};
   Type type{.kind = Kind::Enum,
-            .scalar = known_type(underlying, probed_)->scalar,
+            .scalar = is_bool ? Scalar::Bool : known_type(underlying, probed_)->scalar,
             .name = name_of(entry),
             .size = entry.size,
             .alignment = probed != probed_.types.end() ? probed->second.alignment : entry.size};

@@ -196,6 +196,16 @@ def test_a_complex_number_is_not_spread_over_two_floats(host):
         host.array(np.array([1 + 2j]), "float")
 
 
+def test_an_enum_of_bool_takes_only_its_two_values(dev):
+    mod = dev.compile("enum class Switch : bool { Off, On }; __device__ Switch one, two[2];")
+    mod.update({"one": "On", "two": [1, "Off"]})
+    assert (mod["one"].name, mod["two"].tolist()) == ("On", [1, 0])
+    with pytest.raises(ValueError, match=r"'one' is Switch but got 2 .* 0 to 1"):
+        mod["one"] = 2
+    with pytest.raises(ValueError, match=r"'two\[1\]' is Switch but got 2"):
+        mod["two"] = np.array([0, 2], np.uint8)
+
+
 def test_an_enum_that_was_read_fits_no_other_enum(dev):
     mod = dev.compile("enum class A { R, G }; enum class B { G, R }; __device__ A a, copy; __device__ B b;")
     mod["a"] = "G"
