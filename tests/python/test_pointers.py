@@ -220,6 +220,8 @@ def test_a_cycle_uploads_reads_back_and_is_freed(dev, mod):
     result = ring.read(deep=True)
     assert result["next"]["next"] is result
     assert "value=10" in repr(result)
+    assert result == ring.read(deep=True) == first
+    assert result != result["next"]
 
 
 def test_a_long_list_needs_no_recursion(dev, mod):
@@ -230,6 +232,7 @@ def test_a_long_list_needs_no_recursion(dev, mod):
     out = dev.zeros(1, np.int64)
     mod.kernel("walk")[1, 1](mod["head"], -1, out)
     assert out.read().tolist() == [sum(range(50_000))]
+    assert mod.symbol("head").read(deep=True) == node
     node, count = mod.symbol("head").read(deep=True), 0
     while node is not None:
         node, count = node["next"], count + 1

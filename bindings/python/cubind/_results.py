@@ -166,10 +166,28 @@ class Snapshot(Handle):
         return array
 
 
-def _equal(a: object, b: object) -> bool:
-    if isinstance(a, np.ndarray):
-        return a is b or bool(np.array_equal(a, np.asarray(b)))
-    return a is b or bool(a == b)
+def _equal(first: object, second: object) -> bool:
+    """Pairs wait in a list, so that a long chain or a cycle needs no recursion."""
+    waiting = [(first, second)]
+    # It holds the pairs too, since an id is reused once its object is gone.
+    seen: dict[tuple[int, int], object] = {}
+    while waiting:
+        a, b = pair = waiting.pop()
+        if a is b or (id(a), id(b)) in seen:
+            continue
+        if isinstance(a, _View):
+            seen[id(a), id(b)] = pair
+        if isinstance(a, Record):
+            if not isinstance(b, Mapping) or a.keys() != b.keys():
+                return False
+            waiting += [(value, b[name]) for name, value in a.items()]
+        elif isinstance(a, Items):
+            if not isinstance(b, Sequence) or len(a) != len(b):
+                return False
+            waiting += zip(a, b, strict=True)
+        elif not (np.array_equal(a, np.asarray(b)) if isinstance(a, np.ndarray) else a == b):
+            return False
+    return True
 
 
 def _show(value: object, depth: int) -> str:
@@ -224,9 +242,7 @@ class Record(_View, Described, Mapping[str, Any]):
         return len(self._type.fields)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Mapping):
-            return NotImplemented
-        return self.keys() == other.keys() and all(_equal(value, other[name]) for name, value in self.items())
+        return _equal(self, other) if isinstance(other, Mapping) else NotImplemented
 
     def __reduce__(self) -> Any:
         return dict, (), None, None, iter(self.items())
@@ -266,9 +282,7 @@ class Items(_View, Sequence[Any]):
         return self._shape[0]
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Sequence):
-            return NotImplemented
-        return len(self) == len(other) and all(map(_equal, self, other))
+        return _equal(self, other) if isinstance(other, Sequence) else NotImplemented
 
     def __reduce__(self) -> Any:
         return list, (), None, iter(self)
