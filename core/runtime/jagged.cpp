@@ -14,6 +14,12 @@ namespace {
 
 constexpr std::uint64_t kMostGathered = std::uint64_t{2} << 20;
 
+/// A row is a jagged array that another thread holds, and that thread may be waiting for ours.
+struct RowIsBusy {};
+
+/// Whether this thread is appending, and so holds an array while it asks for others.
+thread_local bool must_not_wait = false;
+
 }  // namespace
 
 Jagged::Jagged(Device& owner, const TypeRef& element)
@@ -37,9 +43,21 @@ void Jagged::append_row(const RawValue& raw) {
 }
 
 void Jagged::append(std::span<const RawValue> rows) {
+  try {
+    append(rows, false);
+  } catch (const RowIsBusy&) {
+    // With one thread at a time that waits while it holds an array, no two wait for each other.
+    static auto* const turn = new std::mutex;
+    const std::scoped_lock lock(*turn);
+    append(rows, true);
+  }
+}
+
+void Jagged::append(std::span<const RawValue> rows, bool may_wait) {
   const std::scoped_lock lock(mutex_);
   const std::size_t before = new_pointers_.size();
   appending_ = true;
+  must_not_wait = !may_wait;
   try {
     try {
       for (const RawValue& row : rows) append_row(row);
@@ -59,7 +77,7 @@ void Jagged::append(std::span<const RawValue> rows) {
 }
 
 void Jagged::end_append() {
-  appending_ = false;
+  appending_ = must_not_wait = false;
   upload_.end_call();
 }
 
@@ -115,7 +133,8 @@ std::uint64_t Jagged::count() {
 }
 
 BufferRef Jagged::pointers() {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = must_not_wait ? std::unique_lock(mutex_, std::try_to_lock) : std::unique_lock(mutex_);
+  if (!lock) throw RowIsBusy();
   publish();
   return pointers_;
 }

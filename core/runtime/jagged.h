@@ -19,6 +19,7 @@ class Jagged {
   Device& device;
 
  private:
+  void append(std::span<const RawValue> rows, bool may_wait);
   void append_row(const RawValue& raw);
   void end_append();
   void upload_rows();

@@ -71,6 +71,26 @@ TEST_P(Threads, AllShareOneKernelLaunchGraphAndStream) {
   EXPECT_EQ(read<float>(follow(module, "A")), Floats{thread_count * 10 * 10});
 }
 
+TEST_P(Threads, TwoJaggedArraysAreAppendedToEachOtherAtOnce) {
+  // Every row is refused, since an int** is no int*, but only after both arrays were looked at.
+  const std::array<Handle, 2> arrays = {make(cubind_jagged_create, device(), CUBIND_I32),
+                                        make(cubind_jagged_create, device(), CUBIND_I32)};
+  on_each_thread([&](int i) {
+    const cubind_jagged other = arrays[1 - i % 2];
+    const Value numbers = many(Ints(1000, i));
+    const std::array<cubind_value, 2> rows = {*numbers.get(), {.type = CUBIND_BUFFER, .data = &other}};
+    for (int round = 0; round < 50; ++round) {
+      EXPECT_TRUE(
+          refused(cubind_jagged_append(arrays[i % 2], rows.data(), 2), CUBIND_TYPE_MISMATCH, {"int*"}));
+      ok(cubind_jagged_append(arrays[i % 2], rows.data(), 1));
+    }
+  });
+  for (const Handle& array : arrays) {
+    constexpr std::size_t kRows = std::size_t{thread_count} / 2 * 50;
+    EXPECT_EQ(read<int32_t>(make(cubind_jagged_lengths, array)), Ints(kRows, 1000));
+  }
+}
+
 TEST_P(Threads, APointerThatAllRebindAlwaysLeadsToLiveData) {
   Handle module = load(pointer_source);
   ok(write(module, "A", many(Floats(8, 7))));
