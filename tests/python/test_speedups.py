@@ -1,7 +1,13 @@
 """The compiled extension changes nothing but speed."""
 
+import inspect
+import sys
 from pathlib import Path
 
+import numpy as np
+import pytest
+
+import cubind
 from cubind import _speedups
 
 
@@ -9,10 +15,39 @@ def test_the_extension_is_in_use():
     assert _speedups.extension is not None
 
 
+def test_the_compiled_write_has_its_signature_and_docstring():
+    assert list(inspect.signature(cubind.Symbol.write).parameters) == ["self", "value", "stream"]
+    assert cubind.Symbol.write.__doc__.startswith("Converts a value")
+
+
+@pytest.mark.parametrize("odd", ["text", 2**70, {1: 2}, {"a\0": 1}, [2**70] * 20, np.zeros(1, "i4, i4")])
+def test_containers_with_anything_unusual_are_left_to_the_package(odd):
+    assert _speedups.describe_simple([{"a": (1, 2.0, None, np.float32(1), np.zeros(3))}]) is not None
+    assert _speedups.describe_simple([{"a": (1, odd)}]) is None
+
+
+def test_a_description_holds_its_arrays_and_then_lets_go():
+    array = np.zeros(3)
+    before, value = sys.getrefcount(array), [{"a": array}]
+    described = _speedups.describe_simple(value)
+    value.clear()
+    assert sys.getrefcount(array) == before + 1
+    del described
+    assert sys.getrefcount(array) == before
+
+
+def test_a_list_is_uploaded_once_even_where_only_one_tuple_holds_it(host):
+    module = host.compile("struct Holder { int* p; }; __device__ Holder shared[2], apart[2];")
+    module["shared"] = [([1, 2],)] * 2
+    module["apart"] = [([1, 2],), ([1, 2],)]
+    assert module["shared[0].p"].address == module["shared[1].p"].address
+    assert module["apart[0].p"].address != module["apart[1].p"].address
+
+
 def test_the_package_works_the_same_through_ctypes_alone(python):
     files = [
         str(Path(__file__).with_name(f"test_{name}.py"))
-        for name in ("slips", "launches", "jagged", "symbols")
+        for name in ("slips", "launches", "jagged", "symbols", "structs", "pointers")
     ]
     result = python(
         f"""

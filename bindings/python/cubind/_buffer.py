@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._dtypes import DType, TypeLike, as_dtype, as_type, readable_dtype, unshared
 from ._errors import ArgumentError, BadIndexError, BadValueError, TypeMismatchError
-from ._handle import Handle, Pointable, as_tuple, call, info, integer, make, text
+from ._handle import Handle, Pointable, as_tuple, call, call_allocating, info, integer, make, text
 from ._interop import DLPACK_CPU, DLPACK_CUDA, LEGACY_STREAM, export_dlpack
 from ._memory import VALUE, data_address, describe_array
 from ._native import lib
@@ -130,12 +130,14 @@ class Buffer(_DeviceMemory):
     def write(self, data: object, stream: StreamLike = None) -> None:
         """Converts host data into it, or copies a buffer of the same type and shape."""
         value, _kept = describe(data, "write")
-        call(lib.cubind_buffer_write, self._handle, value, stream_handle(stream))
+        # A copy that stopped partway may have overwritten its own source.
+        attempt = call if VALUE.unpack(value)[0] == _native.BUFFER else call_allocating
+        attempt(lib.cubind_buffer_write, self._handle, value, stream_handle(stream))
 
     def fill(self, element: object, stream: StreamLike = None) -> None:
         """Sets every element to one value."""
         value, _kept = describe(element, "fill")
-        call(lib.cubind_buffer_fill, self._handle, value, stream_handle(stream))
+        call_allocating(lib.cubind_buffer_fill, self._handle, value, stream_handle(stream))
 
     def read(
         self,
@@ -165,7 +167,7 @@ class Buffer(_DeviceMemory):
             # As the device's own type, a struct's padding may be overwritten too, which makes it one copy.
             lengths = self._info.shape or 0
             destination = VALUE.pack(self.type._handle, data_address(result), lengths, 0, 0, len(shape), 0)
-            call(lib.cubind_buffer_read, self._handle, destination, stream_handle(stream))
+            call_allocating(lib.cubind_buffer_read, self._handle, destination, stream_handle(stream))
         else:
             read_into(lib.cubind_buffer_read, self, result, stream)
         return with_wide_integers(result, self.type) if out is None and dtype is None else result
@@ -173,7 +175,7 @@ class Buffer(_DeviceMemory):
     def copy(self, stream: StreamLike = None) -> Buffer:
         """A new contiguous buffer with the same contents."""
         result = self.device.empty(self.shape, self.type, stream)
-        call(lib.cubind_buffer_copy, result._handle, self._handle, stream_handle(stream))
+        call_allocating(lib.cubind_buffer_copy, result._handle, self._handle, stream_handle(stream))
         return result
 
     def view(self, type: TypeLike) -> Buffer:
@@ -332,4 +334,4 @@ def read_into(function: Callable[..., int], source: Handle, out: NDArray[Any], s
     if not out.flags.writeable:
         raise BadValueError("out is read-only")
     destination, _kept = describe_array(out)
-    call(function, source._handle, destination, stream_handle(stream))
+    call_allocating(function, source._handle, destination, stream_handle(stream))

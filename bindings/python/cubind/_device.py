@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from . import _native
 from ._buffer import Buffer, Texture, packed_shape
 from ._dtypes import TypeLike, as_type
-from ._errors import ArgumentError, BadValueError, TypeMismatchError, error_for
+from ._errors import ArgumentError, BadValueError, TypeMismatchError
 from ._graph import Graph
-from ._handle import Handle, Pointable, as_tuple, call, info, integer, make, text
+from ._handle import Handle, Pointable, as_tuple, call, call_allocating, info, integer, make, text
 from ._interop import borrow, borrow_address, settle_offers
 from ._jagged import Jagged
 from ._memory import borrowed_bytes
@@ -268,7 +268,9 @@ class Device(Handle):
         lengths = [integer(length, "a length") for length in as_tuple(shape)]
         size = integer(math.prod(lengths) * dtype.itemsize, "the size")
         handle, data = ctypes.c_uint64(), ctypes.c_void_p()
-        call(lib.cubind_pinned_allocate, self._handle, size, ctypes.byref(handle), ctypes.byref(data))
+        call_allocating(
+            lib.cubind_pinned_allocate, self._handle, size, ctypes.byref(handle), ctypes.byref(data)
+        )
         return np.ndarray(
             lengths, dtype, borrowed_bytes(Handle(handle.value), data.value or 0, size, writable=True)
         )
@@ -292,9 +294,7 @@ class Device(Handle):
             data = made if isinstance(made, Pointable) else self.array(made)
             stored = data._handle
         finally:
-            # A second try would find the claim ended, so this call is not retried.
-            if status := lib.cubind_device_store(self._handle, key, stored):
-                raise error_for(status)
+            call(lib.cubind_device_store, self._handle, key, stored)
         return data
 
     def forget(self, name: str) -> None:

@@ -14,10 +14,16 @@ _Info = TypeVar("_Info", bound=Structure)
 
 
 def call(function: Callable[..., int], *arguments: object) -> None:
-    """Calls a C function, and raises if it fails."""
+    """Calls a C function once, and raises if it fails."""
+    if status := function(*arguments):
+        raise error_for(status)
+
+
+def call_allocating(function: Callable[..., int], *arguments: object) -> None:
+    """As `call`, with a second try if memory is short. Only for work that is harmless to begin twice."""
     status = function(*arguments)
     if status == OUT_OF_MEMORY:
-        # Unreachable cycles may hold buffers, and a failed call has changed nothing.
+        # Unreachable cycles may hold buffers.
         gc.collect()
         status = function(*arguments)
     if status:
@@ -34,7 +40,7 @@ def needs_ctypes(status: int) -> bool:
 def make(function: Callable[..., int], *arguments: object) -> int:
     """Calls a C function whose last argument receives a handle or a count."""
     result = c_uint64()
-    call(function, *arguments, byref(result))
+    call_allocating(function, *arguments, byref(result))
     return result.value
 
 

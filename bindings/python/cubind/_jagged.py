@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ._buffer import Buffer, snapshot
-from ._handle import Pointable, call, make, needs_ctypes
+from ._handle import Pointable, call_allocating, make, needs_ctypes
 from ._native import lib
 from ._speedups import append_rows
 from ._stream import StreamLike
@@ -35,7 +35,7 @@ class Jagged(Pointable):
     def _append(self, rows: tuple[object, ...]) -> None:
         if (status := append_rows(self._handle, rows)) and needs_ctypes(status):
             described = [describe(row, "a row") for row in rows]
-            call(
+            call_allocating(
                 lib.cubind_jagged_append, self._handle, b"".join([value for value, _ in described]), len(rows)
             )
 

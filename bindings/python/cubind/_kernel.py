@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from ctypes import byref, sizeof
-from typing import Any, NamedTuple, NoReturn, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from . import _native
-from ._errors import ArgumentError, TypeMismatchError, error_for
-from ._handle import Resource, as_tuple, call, info, integer, make
+from ._errors import ArgumentError, TypeMismatchError
+from ._handle import Resource, as_tuple, call, call_allocating, info, integer, make
 from ._native import lib
 from ._speedups import Call
 from ._stream import Stream, StreamLike, as_stream, stream_handle
@@ -46,14 +46,23 @@ class _Launching(Call):
         self._name = name
         self._set(owner._handle, config)
 
-    def _describe(self, arguments: tuple[object, ...], named: dict[str, object]) -> tuple[bytes, int, object]:
+    def _describe(self, arguments: tuple[object, ...], named: dict[str, object]) -> tuple[bytes, int, Values]:
         kept, subject = Values(), f"{self._name}(): argument"
         described = [kept.describe(value, f"{subject} {index}") for index, value in enumerate(arguments, 1)]
         described += [kept.describe(value, f"{subject} '{name}'", name) for name, value in named.items()]
         return b"".join(described), len(described), kept
 
-    def _fail(self, status: int) -> NoReturn:
-        raise error_for(status)
+    def _launch(
+        self,
+        function: Callable[..., int],
+        arguments: tuple[object, ...],
+        named: dict[str, object],
+        *config: object,
+    ) -> None:
+        described, count, kept = self._describe(arguments, named)
+        # Copying inout data back can run out of memory after the kernel has run.
+        attempt = call if kept.has_inout else call_allocating
+        attempt(function, self._owner._handle, *config, described, count)
 
 
 class _Releasable:
@@ -84,8 +93,7 @@ class BoundLaunch(_Launching, _Releasable):
     def _general(self, /, *arguments: object, **named: object) -> None:
         if arguments:
             raise TypeMismatchError(f"{self._name}(): a bound launch takes its overrides by name")
-        described, count, _kept = self._describe((), named)
-        call(lib.cubind_launch_run_with, self._owner._handle, described, count)
+        self._launch(lib.cubind_launch_run_with, (), named)
 
     def repeat(self, times: int) -> None:
         """Launches many times over, as a CUDA graph where that is faster."""
@@ -118,8 +126,7 @@ class Launcher(_Launching):
         return Launcher(self._owner, self._name, config, self._stream)
 
     def _general(self, /, *arguments: object, **named: object) -> None:
-        described, count, _kept = self._describe(arguments, named)
-        call(lib.cubind_kernel_launch, self._owner._handle, byref(self._config), described, count)
+        self._launch(lib.cubind_kernel_launch, arguments, named, byref(self._config))
 
     def bind(self, /, *arguments: object, **named: object) -> BoundLaunch:
         """Checks the arguments once, for many launches."""

@@ -11,11 +11,11 @@ from . import _native
 from ._buffer import empty_for, read_into, snapshot
 from ._dtypes import TypeLike, as_dtype
 from ._errors import BadIndexError, NotFoundError, TypeMismatchError
-from ._handle import Resource, call, info, make, needs_ctypes, text
+from ._handle import Resource, call_allocating, info, make, needs_ctypes, text
 from ._kernel import Kernel
 from ._memory import names_at
 from ._native import lib
-from ._speedups import update_module, write_symbol
+from ._speedups import speed_up_write, update_module, write_symbol
 from ._stream import StreamLike, stream_handle
 from ._type import Type
 from ._values import Values, describe
@@ -48,7 +48,7 @@ class Symbol(Resource):
         queue = 0 if stream is None else stream_handle(stream)
         if (status := write_symbol(self._handle, queue, value)) and needs_ctypes(status):
             described, _kept = describe(value, self._subject)
-            call(lib.cubind_symbol_write, self._handle, described, queue)
+            call_allocating(lib.cubind_symbol_write, self._handle, described, queue)
 
     def read(self, *, dtype: TypeLike | None = None, deep: bool = False, stream: StreamLike = None) -> Any:
         """Its value, read-only. A pointer gives a Buffer, an Address or None; with `deep`, the data itself.
@@ -70,6 +70,9 @@ class Symbol(Resource):
 
     def __repr__(self) -> str:
         return f"<cubind.Symbol {self.path}: {f'{self.size} bytes' if self.type is None else self.type.name}>"
+
+
+speed_up_write(Symbol)
 
 
 class Module(Resource):
@@ -115,7 +118,7 @@ class Module(Resource):
             )
         kept = Values()
         described = [kept.describe(value, f"'{path}'", path) for path, value in values.items()]
-        call(lib.cubind_module_update, self._handle, b"".join(described), len(described), queue)
+        call_allocating(lib.cubind_module_update, self._handle, b"".join(described), len(described), queue)
 
     def release(self) -> None:
         """Lets go of it now. Its kernels and symbols keep it alive. A second call does nothing."""

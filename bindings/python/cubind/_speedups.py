@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._errors import error_for
 from ._native import LIBRARY_PATH, lib
 
 NOT_SIMPLE = -1
@@ -82,6 +83,10 @@ update_module: Callable[[int, int, object], int] = extension.update_module if ex
 append_rows: Callable[[int, tuple[object, ...]], int] = extension.append_rows if extension else _not_simple
 allocate: Callable[[int, int, int, bool, object], int] = extension.allocate if extension else lambda *_: 0
 """Gives a handle, or 0."""
+describe_simple: Callable[[object], tuple[bytes, object] | None] = (
+    extension.describe if extension else lambda _: None
+)
+"""Gives a cubind_value and what keeps its data alive, or None."""
 
 if TYPE_CHECKING:
     Call = _PlainCall
@@ -96,4 +101,13 @@ def set_up(pointable: type, numbers: dict[str, int]) -> None:
         addresses = [ctypes.cast(getattr(lib, f"cubind_{name}"), ctypes.c_void_p) for name in _FUNCTIONS]
         dtypes = [np.dtype(code) for code in "fdil?ILqQbBhHe"]
         known = tuple((dtype, dtype.type, numbers[dtype.name]) for dtype in dtypes)
-        extension.set_up(b"".join(map(bytes, addresses)), np.ndarray, pointable, known)
+        extension.set_up(b"".join(map(bytes, addresses)), np.ndarray, pointable, known, error_for)
+
+
+def speed_up_write(symbol: Any) -> None:
+    """Gives the Symbol class a compiled `write`, which leaves what is not simple to the one that it has."""
+    if extension:
+        symbol._general = symbol.write
+        symbol.write = extension.write_method(
+            symbol, f"write($self, /, value, stream=None)\n--\n\n{symbol.write.__doc__}"
+        )

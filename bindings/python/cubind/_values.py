@@ -21,6 +21,7 @@ from ._handle import Pointable, text
 from ._interop import borrow
 from ._memory import BYTES_DATA, VALUE, data_address, describe_array
 from ._native import VALUE_NO_WIDTH, VALUE_RECORD, VALUE_TUPLE
+from ._speedups import describe_simple
 from ._type import Type
 
 _pack_value = VALUE.pack
@@ -72,9 +73,10 @@ class Described:
 class Values:
     """Makes cubind_values, and keeps alive all that they point to."""
 
-    __slots__ = ("_kept", "_seen", "_unfilled")
+    __slots__ = ("_kept", "_seen", "_unfilled", "has_inout")
 
     def __init__(self) -> None:
+        self.has_inout = False
         self._kept: list[object] = []
         self._seen: dict[int, tuple[int, ...]] = {}
         self._unfilled: list[tuple[NDArray[Any], Iterable[object], Iterable[object] | None]] = []
@@ -208,6 +210,7 @@ class Values:
         if isinstance(value, list):
             return self._sequence(value, name, 0)
         if isinstance(value, inout):
+            self.has_inout = True
             result, kind = describe_array(value.array, name, _native.VALUE_INOUT)
             self._kept.append(kind)
             return result
@@ -266,5 +269,7 @@ def describe(value: object, subject: str) -> tuple[bytes, object]:
             return describe_array(value)
         except TypeMismatchError:
             pass
+    elif described := describe_simple(value):
+        return described
     values = Values()
     return values.describe(value, subject), values

@@ -24,6 +24,7 @@ struct Known {
   PyTypeObject* array_class = nullptr;
   PyTypeObject* pointable_class = nullptr;
   PyTypeObject* last_pointable = nullptr;  ///< A subclass of that, which saves walking its bases again.
+  PyObject* error_for = nullptr;           ///< Makes the exception for a status.
   std::array<Number, 32> numbers{};
   std::size_t number_count = 0;
 };
@@ -56,8 +57,16 @@ inline bool is_pointable(PyTypeObject* kind) {
   return true;
 }
 
-/// False if only the package can describe it. `value` points to `word` or into `object`.
-inline bool describe(PyObject* object, cubind_value& value, std::uint64_t& word) {
+/// Null unless it is a str that C can take. The text lives as long as the object.
+inline const char* name_of(PyObject* key) {
+  Py_ssize_t size = 0;
+  const char* name = PyUnicode_AsUTF8AndSize(key, &size);
+  if (name == nullptr) PyErr_Clear();
+  return name != nullptr && std::strlen(name) == static_cast<std::size_t>(size) ? name : nullptr;
+}
+
+/// False if it is none of those. `value` points to `word` or into `object`.
+inline bool describe_simple(PyObject* object, cubind_value& value, std::uint64_t& word) {
   PyTypeObject* const kind = Py_TYPE(object);
   value = {.type = CUBIND_BUFFER, .data = &word};
   word = 0;
@@ -100,61 +109,5 @@ inline bool describe(PyObject* object, cubind_value& value, std::uint64_t& word)
   }
   return false;
 }
-
-/// Up to `Most` values, whose objects stay alive while other threads run.
-template <std::size_t Most>
-class Values {
- public:
-  Values() = default;
-  Values(const Values&) = delete;
-  Values& operator=(const Values&) = delete;
-  ~Values() {
-    while (owned_count_ > 0) Py_DECREF(owned_[--owned_count_]);
-  }
-
-  /// The caller keeps the items alive.
-  bool add_tuple(PyObject* tuple) {
-    for (Py_ssize_t i = 0, size = PyTuple_Size(tuple); i < size; ++i) {
-      if (!add(PyTuple_GetItem(tuple, i))) return false;
-    }
-    return true;
-  }
-
-  /// `dict` may be null.
-  bool add_named(PyObject* dict) {
-    PyObject* key = nullptr;
-    PyObject* item = nullptr;
-    for (Py_ssize_t position = 0; dict != nullptr && PyDict_Next(dict, &position, &key, &item) != 0;) {
-      Py_ssize_t size = 0;
-      const char* name = PyUnicode_AsUTF8AndSize(key, &size);
-      if (name == nullptr) PyErr_Clear();
-      if (name == nullptr || std::strlen(name) != static_cast<std::size_t>(size) || !add_owned(item))
-        return false;
-      owned_[owned_count_++] = Py_NewRef(key);
-      values[count - 1].name = name;
-    }
-    return true;
-  }
-
-  bool add_owned(PyObject* object) {
-    if (!add(object)) return false;
-    owned_[owned_count_++] = Py_NewRef(object);
-    return true;
-  }
-
-  bool add(PyObject* object) {
-    if (count == Most || !describe(object, values[count], words_[count])) return false;
-    ++count;
-    return true;
-  }
-
-  std::array<cubind_value, Most> values;
-  std::size_t count = 0;
-
- private:
-  std::array<std::uint64_t, Most> words_;
-  std::array<PyObject*, 2 * Most> owned_;
-  std::size_t owned_count_ = 0;
-};
 
 }  // namespace speedups

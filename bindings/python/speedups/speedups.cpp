@@ -1,7 +1,9 @@
 // Makes the package's most frequent calls without ctypes, whose own cost is a tenth of a launch. Anything
 // that is not simple goes back to the package, which works without this extension too. It uses the stable
 // ABI, so one build serves every Python version.
-#include "simple_values.h"
+#include <new>
+
+#include "values.h"
 
 namespace speedups {
 namespace {
@@ -32,6 +34,11 @@ cubind_status without_gil(Function function, Arguments... arguments) {
   return status;
 }
 
+template <class Function>
+PyCFunction method(Function* function) noexcept {
+  return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
+}
+
 /// Reads `Count` unsigned integers from the front of exactly `expected` arguments.
 template <std::size_t Count>
 bool read_integers(PyObject* const* arguments, Py_ssize_t given, Py_ssize_t expected,
@@ -44,7 +51,23 @@ bool read_integers(PyObject* const* arguments, Py_ssize_t given, Py_ssize_t expe
   return PyErr_Occurred() == nullptr;
 }
 
-/// A launcher or a bound launch. Its subclass has the methods `_general` and `_fail`.
+/// The result of a method whose call gave `status`. Its `_general` does the work in Python, which is also
+/// where garbage is collected for a second try.
+PyObject* finish(long status, PyObject* self, PyObject* arguments, PyObject* named) {
+  if (status == CUBIND_OK) Py_RETURN_NONE;
+  if (status != kNotSimple && status != CUBIND_OUT_OF_MEMORY) {
+    PyObject* error = PyObject_CallFunction(known.error_for, "l", status);
+    if (error != nullptr) PyErr_SetObject(reinterpret_cast<PyObject*>(Py_TYPE(error)), error);
+    Py_XDECREF(error);
+    return nullptr;
+  }
+  PyObject* general = PyObject_GetAttrString(self, "_general");
+  PyObject* result = general != nullptr ? PyObject_Call(general, arguments, named) : nullptr;
+  Py_XDECREF(general);
+  return result;
+}
+
+/// A launcher or a bound launch. Its subclass has the method `_general`.
 struct Call {
   PyObject head;
   cubind_handle handle;
@@ -77,15 +100,7 @@ PyObject* run_call(PyObject* self, PyObject* arguments, PyObject* named) {
       status = without_gil(library.launch_run_with, call.handle, given.values.data(), given.count);
     }
   }
-  if (status == CUBIND_OK) Py_RETURN_NONE;
-  // The general way collects garbage and tries again.
-  if (status != kNotSimple && status != CUBIND_OUT_OF_MEMORY)
-    return PyObject_CallMethod(self, "_fail", "l", status);
-  PyObject* general = PyObject_GetAttrString(self, "_general");
-  if (general == nullptr) return nullptr;
-  PyObject* result = PyObject_Call(general, arguments, named);
-  Py_DECREF(general);
-  return result;
+  return finish(status, self, arguments, named);
 }
 
 void release(PyObject* self) {
@@ -112,13 +127,55 @@ bool add_class(PyObject* module, const char* name, PyType_Spec& spec) {
   return added;
 }
 
+long write_value(cubind_symbol symbol, PyObject* value, cubind_stream stream) {
+  Values<1> given;
+  return given.add(value) ? without_gil(library.symbol_write, symbol, given.values.data(), stream)
+                          : kNotSimple;
+}
+
 /// (symbol, stream, value) gives a status.
 PyObject* write_symbol(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
   std::array<std::uint64_t, 2> handles{};
   if (!read_integers(arguments, count, 3, handles)) return nullptr;
-  Values<1> given;
-  if (!given.add(arguments[2])) return PyLong_FromLong(kNotSimple);
-  return PyLong_FromLong(without_gil(library.symbol_write, handles[0], given.values.data(), handles[1]));
+  return PyLong_FromLong(write_value(handles[0], arguments[2], handles[1]));
+}
+
+/// Symbol.write.
+PyObject* write_as_method(PyObject* self, PyObject* arguments, PyObject* named) {
+  const long status =
+      named == nullptr && PyTuple_Size(arguments) == 1
+          ? write_value(reinterpret_cast<Owner*>(self)->handle, PyTuple_GetItem(arguments, 0), 0)
+          : kNotSimple;
+  return finish(status, self, arguments, named);
+}
+
+/// (the Symbol class, a docstring) gives that as a method.
+PyObject* write_method(PyObject* /*module*/, PyObject* arguments) {
+  static PyMethodDef definition{"write", method(write_as_method), METH_VARARGS | METH_KEYWORDS, nullptr};
+  PyTypeObject* symbol = nullptr;
+  if (PyArg_ParseTuple(arguments, "O!s", &PyType_Type, &symbol, &definition.ml_doc) == 0) return nullptr;
+  Py_INCREF(arguments);
+  return PyDescr_NewMethod(symbol, &definition);
+}
+
+void free_described(void* values) {
+  static_cast<Values<1>*>(values)->~Values();
+  PyMem_Free(values);
+}
+
+/// (value) gives (a cubind_value's bytes, what keeps its data alive), or None where the package must try.
+PyObject* describe(PyObject* /*module*/, PyObject* object) {
+  void* memory = PyMem_Malloc(sizeof(Values<1>));
+  if (memory == nullptr) return PyErr_NoMemory();
+  auto* given = new (memory) Values<1>;
+  PyObject* owner = PyCapsule_New(
+      given, nullptr, [](PyObject* capsule) { free_described(PyCapsule_GetPointer(capsule, nullptr)); });
+  if (owner == nullptr) return free_described(given), nullptr;
+  PyObject* result = given->add(given->own(object))
+                         ? Py_BuildValue("y#O", given->values.data(), Py_ssize_t{sizeof(cubind_value)}, owner)
+                         : Py_NewRef(Py_None);
+  Py_DECREF(owner);
+  return result;
 }
 
 /// (module, stream, dict) gives a status.
@@ -136,7 +193,12 @@ PyObject* append_rows(PyObject* /*module*/, PyObject* const* arguments, Py_ssize
   std::array<std::uint64_t, 1> handle{};
   if (!read_integers(arguments, count, 2, handle)) return nullptr;
   Values<128> given;
-  if (!PyTuple_CheckExact(arguments[1]) || !given.add_tuple(arguments[1])) return PyLong_FromLong(kNotSimple);
+  if (!PyTuple_CheckExact(arguments[1])) return PyLong_FromLong(kNotSimple);
+  for (Py_ssize_t i = 0, size = PyTuple_Size(arguments[1]); i < size; ++i) {
+    if (!given.add(PyTuple_GetItem(arguments[1], i))) return PyLong_FromLong(kNotSimple);
+    // What a row shares must not depend on which others are appended with it.
+    given.containers.forget();
+  }
   return PyLong_FromLong(without_gil(library.jagged_append, handle[0], given.values.data(), given.count));
 }
 
@@ -155,14 +217,14 @@ PyObject* allocate(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t 
   return PyLong_FromUnsignedLongLong(buffer);
 }
 
-/// (the Library's bytes, ndarray, Pointable, a tuple of (dtype, scalar class, type)).
+/// (the Library's bytes, ndarray, Pointable, a tuple of (dtype, scalar class, type), error_for).
 PyObject* set_up(PyObject* /*module*/, PyObject* arguments) {
   const char* functions = nullptr;
   Py_ssize_t size = 0;
   PyObject* numbers = nullptr;
   Known told;
-  if (PyArg_ParseTuple(arguments, "y#O!O!O!", &functions, &size, &PyType_Type, &told.array_class,
-                       &PyType_Type, &told.pointable_class, &PyTuple_Type, &numbers) == 0) {
+  if (PyArg_ParseTuple(arguments, "y#O!O!O!O", &functions, &size, &PyType_Type, &told.array_class,
+                       &PyType_Type, &told.pointable_class, &PyTuple_Type, &numbers, &told.error_for) == 0) {
     return nullptr;
   }
 
@@ -181,11 +243,6 @@ PyObject* set_up(PyObject* /*module*/, PyObject* arguments) {
   known = told;
   std::memcpy(&library, functions, sizeof library);
   Py_RETURN_NONE;
-}
-
-template <class Function>
-PyCFunction method(Function* function) noexcept {
-  return reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function));
 }
 
 }  // namespace
@@ -207,9 +264,10 @@ PyMODINIT_FUNC PyInit_cubind_speedups() {
                                                  {Py_tp_members, owner_members.data()}}};
   static PyType_Spec owner_spec{"cubind_speedups.Owner", sizeof(Owner), 0,
                                 Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, owner_slots.data()};
-  static std::array<PyMethodDef, 6> functions{
+  static std::array<PyMethodDef, 8> functions{
       {{"set_up", set_up, METH_VARARGS, nullptr},
-
+       {"write_method", write_method, METH_VARARGS, nullptr},
+       {"describe", describe, METH_O, nullptr},
        {"write_symbol", method(write_symbol), METH_FASTCALL, nullptr},
        {"update_module", method(update_module), METH_FASTCALL, nullptr},
        {"append_rows", method(append_rows), METH_FASTCALL, nullptr},

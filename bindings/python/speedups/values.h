@@ -1,0 +1,61 @@
+// The values of one call.
+#pragma once
+
+#include "containers.h"
+
+namespace speedups {
+
+/// Up to `Most` values, whose objects stay alive while other threads run.
+template <std::size_t Most>
+class Values {
+ public:
+  Values() = default;
+  Values(const Values&) = delete;
+  Values& operator=(const Values&) = delete;
+  ~Values() {
+    while (owned_count_ > 0) Py_DECREF(owned_[--owned_count_]);
+  }
+
+  /// The caller keeps the items alive.
+  bool add_tuple(PyObject* tuple) {
+    for (Py_ssize_t i = 0, size = PyTuple_Size(tuple); i < size; ++i) {
+      if (!add(PyTuple_GetItem(tuple, i))) return false;
+    }
+    return true;
+  }
+
+  /// `dict` may be null.
+  bool add_named(PyObject* dict) {
+    PyObject* key = nullptr;
+    PyObject* item = nullptr;
+    for (Py_ssize_t position = 0; dict != nullptr && PyDict_Next(dict, &position, &key, &item) != 0;) {
+      if (count == Most) return false;
+      const char* name = name_of(own(key));
+      if (name == nullptr || !add(own(item))) return false;
+      values[count - 1].name = name;
+    }
+    return true;
+  }
+
+  /// False if only the package can describe it. The caller keeps `object` alive.
+  bool add(PyObject* object) {
+    if (count == Most) return false;
+    if (!describe_simple(object, values[count], words_[count]) && !containers.describe(object, values[count]))
+      return false;
+    ++count;
+    return true;
+  }
+
+  PyObject* own(PyObject* object) { return owned_[owned_count_++] = Py_NewRef(object); }
+
+  std::array<cubind_value, Most> values;
+  std::size_t count = 0;
+  Containers containers;
+
+ private:
+  std::array<std::uint64_t, Most> words_;
+  std::array<PyObject*, 2 * Most> owned_;
+  std::size_t owned_count_ = 0;
+};
+
+}  // namespace speedups
