@@ -50,6 +50,11 @@ Dim3 Kernel::choose_block(const std::array<std::uint64_t, 3>& threads) const {
 }
 
 std::optional<LaunchShape> Kernel::shape(const LaunchConfig& config) const {
+  LaunchShape result;
+  return find_shape(config, result) ? std::optional(result) : std::nullopt;
+}
+
+bool Kernel::find_shape(const LaunchConfig& config, LaunchShape& result) const {
   if (config.flags > (kOver | kSharedGiven | kAllAxes | kCooperative))
     refuse_config("unknown launch flags ", hex(config.flags));
   if (info.uses_dynamic_shared && config.shared_bytes == 0 && (config.flags & kSharedGiven) == 0) {
@@ -63,12 +68,13 @@ std::optional<LaunchShape> Kernel::shape(const LaunchConfig& config) const {
   const bool over = (config.flags & kOver) != 0;
   const bool block_given = !over || config.block != Dim3{};
   std::array<std::uint64_t, 3> grid = config.grid;
-  LaunchShape result{.block = config.block, .shared_bytes = config.shared_bytes};
+  result.block = config.block;
+  result.shared_bytes = config.shared_bytes;
   for (std::size_t axis = 1; axis < 3 && (config.flags & kAllAxes) == 0; ++axis) {
     grid[axis] = std::max<std::uint64_t>(grid[axis], 1);
     result.block[axis] = std::max(result.block[axis], 1U);
   }
-  if (over && std::ranges::find(grid, 0) != grid.end()) return std::nullopt;
+  if (over && std::ranges::find(grid, 0) != grid.end()) return false;
   if (!block_given) result.block = choose_block(grid);
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::uint32_t threads = result.block[axis];
@@ -90,7 +96,7 @@ std::optional<LaunchShape> Kernel::shape(const LaunchConfig& config) const {
   if ((config.cluster[0] | config.cluster[1] | config.cluster[2] | function.required_cluster[0]) != 0)
     add_cluster(config, result);
   if ((config.flags & kCooperative) != 0) make_cooperative(result);
-  return result;
+  return true;
 }
 
 void Kernel::add_cluster(const LaunchConfig& config, LaunchShape& shape) const {

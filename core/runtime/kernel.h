@@ -33,6 +33,8 @@ class Kernel {
 
   /// Checks a configuration against the device's and the kernel's limits. Nothing if there are no threads.
   [[nodiscard]] std::optional<LaunchShape> shape(const LaunchConfig& config) const;
+  /// The same into a new `result`, since copying a shape that was just written stalls the processor.
+  bool find_shape(const LaunchConfig& config, LaunchShape& result) const;
 
   /// How many such blocks one multiprocessor runs at once.
   [[nodiscard]] std::uint32_t occupancy(std::uint32_t threads, std::uint32_t shared_bytes) const;

@@ -21,12 +21,12 @@ void submit(const Kernel& kernel, const std::optional<LaunchShape>& shape, const
 
 void launch(const Kernel& kernel, const LaunchConfig& config, std::span<const RawValue> values) {
   const auto stream = Use<Stream>::optional(config.stream);
-  const std::optional<LaunchShape> shape = kernel.shape(config);
+  Call call{&kernel.function};
+  const bool has_threads = kernel.find_shape(config, call.shape);
   const Work work(kernel.module->device, stream.get());
-  if (shape && work.graph() == nullptr &&
-      kernel.plain_launch(work.device, {&kernel.function, *shape}, work.queue(), values))
+  if (has_threads && work.graph() == nullptr && kernel.plain_launch(work.device, call, work.queue(), values))
     return;
-  submit(kernel, shape, work, stream.get(), values, nullptr);
+  submit(kernel, has_threads ? std::optional(call.shape) : std::nullopt, work, stream.get(), values, nullptr);
 }
 
 std::shared_ptr<BoundLaunch> BoundLaunch::bind(const Kernel& kernel, const LaunchConfig& config,

@@ -71,7 +71,7 @@ PlainLaunch::PlainLaunch(const KernelInfo& kernel) : usable_(kernel.parameters.s
   }
 }
 
-bool PlainLaunch::operator()(Device& device, Call call, Queue* queue,
+bool PlainLaunch::operator()(Device& device, Call& call, Queue* queue,
                              std::span<const RawValue> values) const {
   if (!usable_ || values.size() != steps_.size()) return false;
   std::array<std::uint64_t, kMostParameters> words;
@@ -109,6 +109,7 @@ bool PlainLaunch::operator()(Device& device, Call call, Queue* queue,
   }
   call.parameters = parameters.data();
   device.backend().launch(call, queue);
+  call.parameters = nullptr;
   return true;
 }
 

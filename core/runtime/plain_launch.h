@@ -16,7 +16,7 @@ class PlainLaunch {
   explicit PlainLaunch(const KernelInfo& kernel);
 
   /// Launches, or returns false having done nothing. It is for the general way to say what is wrong.
-  bool operator()(Device& device, Call call, Queue* queue, std::span<const RawValue> values) const;
+  bool operator()(Device& device, Call& call, Queue* queue, std::span<const RawValue> values) const;
 
  private:
   struct Step {

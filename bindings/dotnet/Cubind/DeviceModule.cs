@@ -88,7 +88,10 @@ public sealed unsafe class DeviceModule : Resource
     {
         ArgumentNullException.ThrowIfNull(values);
         using Packer packer = values.Pack();
-        cubind_module_update(Handle, packer.Arguments, packer.Count, stream.OrDefault()).Check();
+        var attempt = default(Allocation);
+        while (attempt.MustRetry(cubind_module_update(Handle, packer.Arguments, packer.Count, stream.OrDefault())))
+        {
+        }
     }
 
     /// <summary>

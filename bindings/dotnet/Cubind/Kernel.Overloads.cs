@@ -1,8 +1,10 @@
+using System.Runtime.CompilerServices;
 using Cubind.Marshalling;
 
 namespace Cubind;
 
 // One pair of overloads for each number of arguments, because C# has no other way to pass structs unboxed.
+[SkipLocalsInit]
 public sealed partial class Kernel
 {
     /// <inheritdoc cref="Launch(Dim3, Dim3)"/>
@@ -12,8 +14,8 @@ public sealed partial class Kernel
     /// <inheritdoc cref="Launch(LaunchConfig)"/>
     public void Launch<T1>(LaunchConfig config, T1 a1)
     {
-        using Packer packer = Packer.Rent(1);
-        Run(config, packer.Add(a1));
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[1]);
+        Run(config, ref arguments.Add(a1));
     }
 
     /// <inheritdoc cref="Launch(Dim3, Dim3)"/>
@@ -23,8 +25,8 @@ public sealed partial class Kernel
     /// <inheritdoc cref="Launch(LaunchConfig)"/>
     public void Launch<T1, T2>(LaunchConfig config, T1 a1, T2 a2)
     {
-        using Packer packer = Packer.Rent(2);
-        Run(config, packer.Add(a1).Add(a2));
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[2]);
+        Run(config, ref arguments.Add(a1).Add(a2));
     }
 
     /// <inheritdoc cref="Launch(Dim3, Dim3)"/>
@@ -34,8 +36,8 @@ public sealed partial class Kernel
     /// <inheritdoc cref="Launch(LaunchConfig)"/>
     public void Launch<T1, T2, T3>(LaunchConfig config, T1 a1, T2 a2, T3 a3)
     {
-        using Packer packer = Packer.Rent(3);
-        Run(config, packer.Add(a1).Add(a2).Add(a3));
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[3]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3));
     }
 
     /// <inheritdoc cref="Launch(Dim3, Dim3)"/>
@@ -45,8 +47,8 @@ public sealed partial class Kernel
     /// <inheritdoc cref="Launch(LaunchConfig)"/>
     public void Launch<T1, T2, T3, T4>(LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4)
     {
-        using Packer packer = Packer.Rent(4);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4));
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[4]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4));
     }
 
     /// <inheritdoc cref="Launch(Dim3, Dim3)"/>
@@ -56,8 +58,8 @@ public sealed partial class Kernel
     /// <inheritdoc cref="Launch(LaunchConfig)"/>
     public void Launch<T1, T2, T3, T4, T5>(LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5)
     {
-        using Packer packer = Packer.Rent(5);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5));
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[5]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5));
     }
 
     /// <inheritdoc cref="Launch(Dim3, Dim3)"/>
@@ -67,8 +69,8 @@ public sealed partial class Kernel
     /// <inheritdoc cref="Launch(LaunchConfig)"/>
     public void Launch<T1, T2, T3, T4, T5, T6>(LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5, T6 a6)
     {
-        using Packer packer = Packer.Rent(6);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6));
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[6]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6));
     }
 
     /// <inheritdoc cref="Launch(Dim3, Dim3)"/>
@@ -80,8 +82,8 @@ public sealed partial class Kernel
     public void Launch<T1, T2, T3, T4, T5, T6, T7>(
         LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5, T6 a6, T7 a7)
     {
-        using Packer packer = Packer.Rent(7);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7));
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[7]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7));
     }
 
     /// <inheritdoc cref="Launch(Dim3, Dim3)"/>
@@ -93,8 +95,8 @@ public sealed partial class Kernel
     public void Launch<T1, T2, T3, T4, T5, T6, T7, T8>(
         LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5, T6 a6, T7 a7, T8 a8)
     {
-        using Packer packer = Packer.Rent(8);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8));
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[8]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8));
     }
 
     /// <inheritdoc cref="Launch(Dim3, Dim3)"/>
@@ -106,8 +108,8 @@ public sealed partial class Kernel
     public void Launch<T1, T2, T3, T4, T5, T6, T7, T8, T9>(
         LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5, T6 a6, T7 a7, T8 a8, T9 a9)
     {
-        using Packer packer = Packer.Rent(9);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9));
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[9]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9));
     }
 
     /// <inheritdoc cref="Launch(Dim3, Dim3)"/>
@@ -119,8 +121,8 @@ public sealed partial class Kernel
     public void Launch<T1, T2, T3, T4, T5, T6, T7, T8, T9, T10>(
         LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5, T6 a6, T7 a7, T8 a8, T9 a9, T10 a10)
     {
-        using Packer packer = Packer.Rent(10);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[10]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
             .Add(a10));
     }
 
@@ -133,8 +135,8 @@ public sealed partial class Kernel
     public void Launch<T1, T2, T3, T4, T5, T6, T7, T8, T9, T10, T11>(
         LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5, T6 a6, T7 a7, T8 a8, T9 a9, T10 a10, T11 a11)
     {
-        using Packer packer = Packer.Rent(11);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[11]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
             .Add(a10).Add(a11));
     }
 
@@ -149,8 +151,8 @@ public sealed partial class Kernel
         LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5, T6 a6, T7 a7, T8 a8, T9 a9, T10 a10, T11 a11,
         T12 a12)
     {
-        using Packer packer = Packer.Rent(12);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[12]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
             .Add(a10).Add(a11).Add(a12));
     }
 
@@ -165,8 +167,8 @@ public sealed partial class Kernel
         LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5, T6 a6, T7 a7, T8 a8, T9 a9, T10 a10, T11 a11,
         T12 a12, T13 a13)
     {
-        using Packer packer = Packer.Rent(13);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[13]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
             .Add(a10).Add(a11).Add(a12).Add(a13));
     }
 
@@ -181,8 +183,8 @@ public sealed partial class Kernel
         LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5, T6 a6, T7 a7, T8 a8, T9 a9, T10 a10, T11 a11,
         T12 a12, T13 a13, T14 a14)
     {
-        using Packer packer = Packer.Rent(14);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[14]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
             .Add(a10).Add(a11).Add(a12).Add(a13).Add(a14));
     }
 
@@ -197,8 +199,8 @@ public sealed partial class Kernel
         LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5, T6 a6, T7 a7, T8 a8, T9 a9, T10 a10, T11 a11,
         T12 a12, T13 a13, T14 a14, T15 a15)
     {
-        using Packer packer = Packer.Rent(15);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[15]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
             .Add(a10).Add(a11).Add(a12).Add(a13).Add(a14).Add(a15));
     }
 
@@ -213,8 +215,8 @@ public sealed partial class Kernel
         LaunchConfig config, T1 a1, T2 a2, T3 a3, T4 a4, T5 a5, T6 a6, T7 a7, T8 a8, T9 a9, T10 a10, T11 a11,
         T12 a12, T13 a13, T14 a14, T15 a15, T16 a16)
     {
-        using Packer packer = Packer.Rent(16);
-        Run(config, packer.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
+        var arguments = new LaunchArguments(stackalloc LaunchArguments.Room[16]);
+        Run(config, ref arguments.Add(a1).Add(a2).Add(a3).Add(a4).Add(a5).Add(a6).Add(a7).Add(a8).Add(a9)
             .Add(a10).Add(a11).Add(a12).Add(a13).Add(a14).Add(a15).Add(a16));
     }
 }

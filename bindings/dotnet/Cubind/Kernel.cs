@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using Cubind.Interop;
 using Cubind.Marshalling;
 
@@ -79,11 +80,7 @@ public sealed unsafe partial class Kernel
     /// Checks and converts the arguments, and queues a launch. With up to 16 arguments, it allocates nothing.
     /// </summary>
     /// <inheritdoc cref="Launch(Dim3, Dim3)" path="/exception"/>
-    public void Launch(LaunchConfig config)
-    {
-        using Packer packer = Packer.Rent();
-        Run(config, packer);
-    }
+    public void Launch(LaunchConfig config) => Run(config, null, 0, hasInOut: false);
 
     /// <summary>Launches with any number of arguments, by position and by name. It allocates nothing.</summary>
     public void Launch(Dim3 grid, Dim3 block, ArgumentList arguments) =>
@@ -93,8 +90,8 @@ public sealed unsafe partial class Kernel
     public void Launch(LaunchConfig config, ArgumentList arguments)
     {
         // A lone null argument chooses this overload.
-        using Packer packer = (arguments ?? ToList(null)).Pack();
-        Run(config, packer);
+        Packer packer = (arguments ?? ToList(null)).Pack();
+        RunAndDispose(config, packer.Arguments, packer.Count, packer);
     }
 
     /// <summary>Launches with boxed arguments: more than 16 of them, or a null literal among them.</summary>
@@ -114,7 +111,14 @@ public sealed unsafe partial class Kernel
     public BoundLaunch Bind(LaunchConfig config, params object?[]? arguments)
     {
         using Packer packer = (arguments is [ArgumentList list] ? list : ToList(arguments)).Pack();
-        Native.cubind_kernel_bind(handle, config.Describe(), packer.Arguments, packer.Count, out Handle launch).Check();
+        config.Describe(out Native.LaunchConfig described);
+        Handle launch;
+        var attempt = default(Allocation);
+        while (attempt.MustRetry(
+            Native.cubind_kernel_bind(handle, described, packer.Arguments, packer.Count, out launch)))
+        {
+        }
+
         launch.Hold = config.Stream?.Hold?.Share();
         GC.KeepAlive(config.Stream);
         return new BoundLaunch(launch);
@@ -134,9 +138,39 @@ public sealed unsafe partial class Kernel
         return list;
     }
 
-    private void Run(in LaunchConfig config, Packer packer)
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private void Run(in LaunchConfig config, ref LaunchArguments arguments)
     {
-        Native.cubind_kernel_launch(handle, config.Describe(), packer.Arguments, packer.Count).Check();
+        if (arguments.Packer is { } packer)
+        {
+            RunAndDispose(config, arguments.Values, arguments.Count, packer);
+        }
+        else
+        {
+            Run(config, arguments.Values, arguments.Count, hasInOut: false);
+        }
+
+        arguments.KeepAlive();
+    }
+
+    private void RunAndDispose(in LaunchConfig config, Native.Value* values, ulong count, Packer packer)
+    {
+        using (packer)
+        {
+            Run(config, values, count, packer.HasInOut);
+        }
+    }
+
+    private void Run(in LaunchConfig config, Native.Value* values, ulong count, bool hasInOut)
+    {
+        config.Describe(out Native.LaunchConfig described);
+        // Copying data back can run out of memory after the kernel has run.
+        var attempt = new Allocation(onlyOnce: hasInOut);
+        while (attempt.MustRetry(Native.cubind_kernel_launch(handle.OpenValue(this), described, values, count)))
+        {
+        }
+
+        GC.KeepAlive(handle);
         GC.KeepAlive(config.Stream);
     }
 }

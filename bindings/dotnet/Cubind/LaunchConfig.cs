@@ -36,23 +36,21 @@ public readonly record struct LaunchConfig
 
     /// <summary>The caller keeps <see cref="Stream"/> alive.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    internal unsafe Native.LaunchConfig Describe()
+    internal unsafe void Describe(out Native.LaunchConfig config)
     {
         if ((grid.X | grid.Y | grid.Z) < 0 || (ulong)(block.X | block.Y | block.Z) > uint.MaxValue || SharedBytes < 0)
         {
             RefuseSizes();
         }
 
-        var config = new Native.LaunchConfig
-        {
-            Size = (uint)sizeof(Native.LaunchConfig),
-            Flags = Native.LaunchFlags.AllAxes
-                | (countsThreads ? Native.LaunchFlags.Over : 0)
-                | (SharedBytes.HasValue ? Native.LaunchFlags.Shared : 0)
-                | (Cooperative ? Native.LaunchFlags.Cooperative : 0),
-            SharedBytes = (uint)SharedBytes.GetValueOrDefault(),
-            Stream = Stream?.Handle.Value ?? 0,
-        };
+        config = default;
+        config.Size = (uint)sizeof(Native.LaunchConfig);
+        config.Flags = Native.LaunchFlags.AllAxes
+            | (countsThreads ? Native.LaunchFlags.Over : 0)
+            | (SharedBytes.HasValue ? Native.LaunchFlags.Shared : 0)
+            | (Cooperative ? Native.LaunchFlags.Cooperative : 0);
+        config.SharedBytes = (uint)SharedBytes.GetValueOrDefault();
+        config.Stream = Stream?.Handle.Value ?? 0;
         config.Grid[0] = (ulong)grid.X;
         config.Grid[1] = (ulong)grid.Y;
         config.Grid[2] = (ulong)grid.Z;
@@ -65,8 +63,6 @@ public readonly record struct LaunchConfig
             config.Cluster[1] = ClusterLength(cluster.Y);
             config.Cluster[2] = ClusterLength(cluster.Z);
         }
-
-        return config;
     }
 
     private static uint ClusterLength(long blocks) => blocks is > 0 and <= uint.MaxValue

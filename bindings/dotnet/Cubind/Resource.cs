@@ -23,6 +23,8 @@ public abstract class Resource : IDisposable
         }
     }
 
+    internal Handle UncheckedHandle => handle;
+
     internal bool IsDisposed => handle.IsClosed;
 
     /// <summary>Lets go of the object. It never throws, and may be called again.</summary>

@@ -61,7 +61,7 @@ public sealed unsafe class Symbol : IReadable
     public void Write<T>(in T value, DeviceStream? stream = null)
     {
         using Packer packer = Packer.Rent();
-        cubind_symbol_write(handle, packer.Describe(in value), stream.OrDefault()).Check();
+        Send(packer.Describe(in value), stream);
     }
 
     /// <summary>Writes every element of an array, or uploads the values for a pointer.</summary>
@@ -70,7 +70,7 @@ public sealed unsafe class Symbol : IReadable
         using Packer packer = Packer.Rent();
         fixed (byte* pinned = &Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(values)))
         {
-            cubind_symbol_write(handle, packer.Describe(values, [values.Length]), stream.OrDefault()).Check();
+            Send(packer.Describe(values, [values.Length]), stream);
         }
     }
 
@@ -105,4 +105,15 @@ public sealed unsafe class Symbol : IReadable
     long[] IReadable.ShapeIn(HostType element) => Type?.ShapeIn(element, []) ?? [Size / element.Size];
 
     Status IReadable.Read(in Value destination, Handle stream) => cubind_symbol_read(handle, destination, stream);
+
+    private void Send(in Value value, DeviceStream? stream)
+    {
+        var attempt = default(Allocation);
+        while (attempt.MustRetry(cubind_symbol_write(handle.OpenValue(this), value, stream?.Handle.Value ?? 0)))
+        {
+        }
+
+        GC.KeepAlive(handle);
+        GC.KeepAlive(stream);
+    }
 }

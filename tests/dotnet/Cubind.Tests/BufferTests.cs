@@ -120,6 +120,17 @@ public abstract class BufferTests(string device) : DeviceTest(device)
         Assert.Throws<DeviceOutOfMemoryException>(() => Device.Empty<byte>(1L << 50));
 
     [Fact]
+    public void ForgottenBuffersAreCollectedBeforeMemoryIsCalledShort()
+    {
+        WeakReference forgotten = Forget();
+        Assert.Throws<DeviceOutOfMemoryException>(() => Device.Empty<byte>(1L << 50));
+        Assert.False(forgotten.IsAlive);
+
+        [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
+        WeakReference Forget() => new(Device.Empty<byte>(16));
+    }
+
+    [Fact]
     public void PinnedMemoryCopiesOnAStream()
     {
         using var pinned = Device.AllocatePinned<int>(4);

@@ -1,22 +1,22 @@
 namespace Cubind.Interop;
 
 /// <summary>Gives a call that ran out of device memory a second try, after forgotten buffers are freed.</summary>
-internal struct Allocation
+internal struct Allocation(bool onlyOnce)
 {
-    private bool collected;
+    private bool isLastTry = onlyOnce;
 
     /// <summary>Whether to make the call again. Throws if it has failed for good.</summary>
-    public bool MustRetry(Status status)
+    public bool MustRetry(Status status) => status != Status.Ok && Recover(status);
+
+    private bool Recover(Status status)
     {
-        if (status != Status.OutOfMemory || collected)
+        if (status != Status.OutOfMemory || isLastTry)
         {
             status.Check();
-            return false;
         }
 
         GC.Collect();
         GC.WaitForPendingFinalizers();
-        collected = true;
-        return true;
+        return isLastTry = true;
     }
 }

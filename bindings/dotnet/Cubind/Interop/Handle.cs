@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace Cubind.Interop;
@@ -22,6 +23,16 @@ internal sealed class Handle : SafeHandle
 
     /// <summary>Safe to use after a release, which the library detects, but not a reason to stay alive.</summary>
     public ulong Value => (ulong)handle;
+
+    /// <summary>
+    /// For the most frequent calls, which skip the marshaller's two atomic operations. The caller keeps this alive.
+    /// </summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public ulong OpenValue(object owner)
+    {
+        ObjectDisposedException.ThrowIf(IsClosed, owner);
+        return Value;
+    }
 
     /// <summary>What the native object needs, to be released after it.</summary>
     public Hold? Hold { get; set; }

@@ -142,7 +142,7 @@ internal static unsafe partial class Native
     public static partial Status cubind_symbol_type(Handle symbol, out Handle type);
 
     [LibraryImport(Library)]
-    public static partial Status cubind_symbol_write(Handle symbol, in Value value, Handle stream);
+    public static partial Status cubind_symbol_write(ulong symbol, in Value value, ulong stream);
 
     [LibraryImport(Library)]
     public static partial Status cubind_symbol_bind(Handle symbol, Handle buffer);
@@ -272,7 +272,7 @@ internal static unsafe partial class Native
 
     [LibraryImport(Library)]
     public static partial Status cubind_kernel_launch(
-        Handle kernel, in LaunchConfig config, Value* arguments, ulong count);
+        ulong kernel, in LaunchConfig config, Value* arguments, ulong count);
 
     [LibraryImport(Library)]
     public static partial Status cubind_kernel_bind(

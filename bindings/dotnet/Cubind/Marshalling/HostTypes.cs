@@ -47,6 +47,10 @@ internal static class HostTypes
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static HostType Of<T>() => Cache<T>.Type ??= Of(typeof(T));
 
+    /// <summary>Null until <see cref="Of{T}"/> has succeeded. It never throws.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static HostType? Known<T>() => Cache<T>.Type;
+
     public static HostType Of(Type type) => Variables.GetOrAdd(type, Describe);
 
     /// <summary>What an object of this type holds: a class's fields, or a boxed struct.</summary>

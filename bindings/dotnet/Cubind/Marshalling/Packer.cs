@@ -36,6 +36,9 @@ internal sealed unsafe class Packer : IDisposable
     /// <summary>The bytes in the arrays of plain data that were described.</summary>
     public long ArrayBytes { get; private set; }
 
+    /// <summary>Whether any data is to be copied back after a launch.</summary>
+    public bool HasInOut { get; private set; }
+
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static Packer Rent(int capacity = 0)
     {
@@ -138,6 +141,7 @@ internal sealed unsafe class Packer : IDisposable
             case string name:
                 return new Value { Type = Builtin.String, Data = Scratch.Copy([(nint)Scratch.Text(name)]) };
             case InOut inOut:
+                HasInOut = true;
                 return ReferToArray(inOut.Array) with { Flags = ValueFlags.InOut };
             case IEnumerable collection:
                 RuntimeHelpers.EnsureSufficientExecutionStack();
@@ -158,6 +162,7 @@ internal sealed unsafe class Packer : IDisposable
         unfilled.Clear();
         count = 0;
         ArrayBytes = 0;
+        HasInOut = false;
         if (reusable)
         {
             idle = this;
