@@ -74,6 +74,7 @@ def _launch_rows(steps: int) -> list[Row]:
                 Contender(C, _c("launch")),
                 Contender(PYTHON, with_cubind.launch),
                 Contender(bound, with_cubind.bound_launch),
+                Contender(f"{PYTHON}, no context", with_cubind.launch_with_no_context),
                 Contender(CUPY, _cupy("launch")),
                 Contender(CORE, _core("launch")),
             ],
@@ -84,6 +85,15 @@ def _launch_rows(steps: int) -> list[Row]:
                 Target(PYTHON, 0.65, (CUPY, CORE)),
                 Target(bound, 1.15, (BARE,)),
             ],
+        ),
+        Row(
+            "foreign",
+            "Launch with 8 arguments, of which 3 are CuPy's arrays",
+            "us",
+            steps // 10,
+            [Contender(PYTHON, _cupy("launch_by_cubind")), Contender(CUPY, _cupy("launch"))],
+            [],
+            rounds=15,
         ),
         Row(
             "repeat",

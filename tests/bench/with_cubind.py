@@ -1,6 +1,7 @@
 """cubind from Python."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -44,15 +45,23 @@ class _Stepper:
         return step_rounds(run, self.work.device.synchronize, self.arrays[0].read, growth * self.work.count)
 
 
-def launch(work: Workload) -> Rounds:
+def launch(work: Workload, lend: Callable[[cubind.Buffer], object] = lambda buffer: buffer) -> Rounds:
     stepper = _Stepper(work)
-    step, (x, a, b) = stepper.step, stepper.arrays
+    step, (x, a, b) = stepper.step, map(lend, stepper.arrays)
 
     def run() -> None:
         for _ in range(work.count):
             step(x, a, b, THREADS, DT, GAIN, OFFSET, SEED)
 
     yield from stepper.rounds(run)
+
+
+def launch_with_no_context(work: Workload) -> Rounds:
+    """On a new thread, where cubind must make its context current for each call."""
+    rounds = launch(work)
+    with ThreadPoolExecutor(1) as thread:
+        while True:
+            yield thread.submit(next, rounds).result()
 
 
 def bound_launch(work: Workload) -> Rounds:

@@ -6,6 +6,7 @@ import cupy as cp
 import cupyx
 import numpy as np
 
+from . import with_cubind
 from .workload import (
     ALLOCATION_BYTES,
     CONSTANT_STEP,
@@ -56,6 +57,12 @@ class _Stepper:
 def launch(work: Workload) -> Rounds:
     stepper = _Stepper(work)
     yield from stepper.rounds(stepper.launch_all)
+
+
+def launch_by_cubind(work: Workload) -> Rounds:
+    """cubind is given CuPy's arrays on each launch."""
+    _use(work)
+    yield from with_cubind.launch(work, cp.from_dlpack)
 
 
 def graph(work: Workload) -> Rounds:

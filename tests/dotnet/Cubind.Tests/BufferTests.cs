@@ -1,4 +1,5 @@
 using System.Numerics;
+using System.Runtime.CompilerServices;
 
 namespace Cubind.Tests;
 
@@ -126,7 +127,7 @@ public abstract class BufferTests(string device) : DeviceTest(device)
         Assert.Throws<DeviceOutOfMemoryException>(() => Device.Empty<byte>(1L << 50));
         Assert.False(forgotten.IsAlive);
 
-        [System.Runtime.CompilerServices.MethodImpl(System.Runtime.CompilerServices.MethodImplOptions.NoInlining)]
+        [MethodImpl(MethodImplOptions.NoInlining)]
         WeakReference Forget() => new(Device.Empty<byte>(16));
     }
 
