@@ -1,5 +1,6 @@
 """The compiled extension changes nothing but speed."""
 
+import ctypes
 import inspect
 import sys
 from pathlib import Path
@@ -13,6 +14,19 @@ from cubind import _speedups
 
 def test_the_extension_is_in_use():
     assert _speedups.extension is not None
+
+
+def test_both_ways_of_calling_launch_alike(host):
+    # Python 3.11 always calls as __call__ does.
+    module = host.compile("__device__ int total; __global__ void add(int a, int b) { total += 10 * a + b; }")
+    launcher = module.kernel("add")[1, 1]
+    for launch in (launcher, launcher.__call__):
+        module["total"] = 0
+        launch(1, b=2)
+        launch(np.array(3), b=ctypes.c_int(4))
+        assert module["total"] == 46
+        with pytest.raises(TypeError, match="missing"):
+            launch(b=2)
 
 
 def test_the_compiled_write_has_its_signature_and_docstring():

@@ -3,7 +3,7 @@
 // ABI, so one build serves every Python version.
 #include <new>
 
-#include "values.h"
+#include "arguments.h"
 
 namespace speedups {
 namespace {
@@ -53,7 +53,8 @@ bool read_integers(PyObject* const* arguments, Py_ssize_t given, Py_ssize_t expe
 
 /// The result of a method whose call gave `status`. Its `_general` does the work in Python, which is also
 /// where garbage is collected for a second try.
-PyObject* finish(long status, PyObject* self, PyObject* arguments, PyObject* named) {
+template <class Arguments>
+PyObject* finish(long status, PyObject* self, const Arguments& arguments) {
   if (status == CUBIND_OK) Py_RETURN_NONE;
   if (status != kNotSimple && status != CUBIND_OUT_OF_MEMORY) {
     PyObject* error = PyObject_CallFunction(known.error_for, "l", status);
@@ -62,7 +63,7 @@ PyObject* finish(long status, PyObject* self, PyObject* arguments, PyObject* nam
     return nullptr;
   }
   PyObject* general = PyObject_GetAttrString(self, "_general");
-  PyObject* result = general != nullptr ? PyObject_Call(general, arguments, named) : nullptr;
+  PyObject* result = general != nullptr ? arguments.pass_to(general) : nullptr;
   Py_XDECREF(general);
   return result;
 }
@@ -70,9 +71,38 @@ PyObject* finish(long status, PyObject* self, PyObject* arguments, PyObject* nam
 /// A launcher or a bound launch. Its subclass has the method `_general`.
 struct Call {
   PyObject head;
+  PyObject* (*vector_call)(PyObject*, PyObject* const*, std::size_t, PyObject*);
   cubind_handle handle;
   cubind_launch_config config;  ///< Its size is 0 for a bound launch.
 };
+
+template <class Arguments>
+PyObject* run_call(PyObject* self, const Arguments& arguments) {
+  const auto& call = *reinterpret_cast<Call*>(self);
+  const bool bound = call.config.size == 0;
+  Values<kMostArguments> given;
+  long status = kNotSimple;
+  if (arguments.add_to(given)) {
+    if (!bound) {
+      status =
+          without_gil(library.kernel_launch, call.handle, &call.config, given.values.data(), given.count);
+    } else if (given.count == 0) {
+      status = without_gil(library.launch_run, call.handle);
+    } else if (given.values[0].name != nullptr) {
+      status = without_gil(library.launch_run_with, call.handle, given.values.data(), given.count);
+    }
+  }
+  return finish(status, self, arguments);
+}
+
+PyObject* call_with_tuple(PyObject* self, PyObject* positional, PyObject* named) {
+  return run_call(self, TupleArguments{positional, named});
+}
+
+PyObject* call_with_vector(PyObject* self, PyObject* const* items, std::size_t count, PyObject* names) {
+  // The top bit is a flag.
+  return run_call(self, VectorArguments{items, static_cast<Py_ssize_t>(count & PY_SSIZE_T_MAX), names});
+}
 
 PyObject* set_call(PyObject* self, PyObject* arguments) {
   auto& call = *reinterpret_cast<Call*>(self);
@@ -80,27 +110,10 @@ PyObject* set_call(PyObject* self, PyObject* arguments) {
   const char* config = nullptr;
   Py_ssize_t size = 0;
   if (PyArg_ParseTuple(arguments, "Ky#", &handle, &config, &size) == 0) return nullptr;
+  call.vector_call = call_with_vector;
   call.handle = handle;
   if (size == sizeof call.config) std::memcpy(&call.config, config, sizeof call.config);
   Py_RETURN_NONE;
-}
-
-PyObject* run_call(PyObject* self, PyObject* arguments, PyObject* named) {
-  const auto& call = *reinterpret_cast<Call*>(self);
-  const bool bound = call.config.size == 0;
-  Values<kMostArguments> given;
-  long status = kNotSimple;
-  if (given.add_tuple(arguments) && !(bound && given.count != 0) && given.add_named(named)) {
-    if (!bound) {
-      status =
-          without_gil(library.kernel_launch, call.handle, &call.config, given.values.data(), given.count);
-    } else if (given.count == 0) {
-      status = without_gil(library.launch_run, call.handle);
-    } else {
-      status = without_gil(library.launch_run_with, call.handle, given.values.data(), given.count);
-    }
-  }
-  return finish(status, self, arguments, named);
 }
 
 void release(PyObject* self) {
@@ -141,17 +154,15 @@ PyObject* write_symbol(PyObject* /*module*/, PyObject* const* arguments, Py_ssiz
 }
 
 /// Symbol.write.
-PyObject* write_as_method(PyObject* self, PyObject* arguments, PyObject* named) {
-  const long status =
-      named == nullptr && PyTuple_Size(arguments) == 1
-          ? write_value(reinterpret_cast<Owner*>(self)->handle, PyTuple_GetItem(arguments, 0), 0)
-          : kNotSimple;
-  return finish(status, self, arguments, named);
+PyObject* write_as_method(PyObject* self, PyObject* const* items, Py_ssize_t count, PyObject* names) {
+  const bool plain = names == nullptr && count == 1;
+  const long status = plain ? write_value(reinterpret_cast<Owner*>(self)->handle, items[0], 0) : kNotSimple;
+  return finish(status, self, VectorArguments{items, count, names});
 }
 
 /// (the Symbol class, a docstring) gives that as a method.
 PyObject* write_method(PyObject* /*module*/, PyObject* arguments) {
-  static PyMethodDef definition{"write", method(write_as_method), METH_VARARGS | METH_KEYWORDS, nullptr};
+  static PyMethodDef definition{"write", method(write_as_method), METH_FASTCALL | METH_KEYWORDS, nullptr};
   PyTypeObject* symbol = nullptr;
   if (PyArg_ParseTuple(arguments, "O!s", &PyType_Type, &symbol, &definition.ml_doc) == 0) return nullptr;
   Py_INCREF(arguments);
@@ -251,10 +262,15 @@ PyObject* set_up(PyObject* /*module*/, PyObject* arguments) {
 PyMODINIT_FUNC PyInit_cubind_speedups() {
   using namespace speedups;
   static std::array<PyMethodDef, 2> call_methods{{{"_set", set_call, METH_VARARGS, nullptr}}};
-  static std::array<PyType_Slot, 3> call_slots{
-      {{Py_tp_call, reinterpret_cast<void*>(run_call)}, {Py_tp_methods, call_methods.data()}}};
+  static std::array<PyMemberDef, 2> call_members{
+      {{"__vectorcalloffset__", T_PYSSIZET, offsetof(Call, vector_call), READONLY, nullptr}}};
+  static std::array<PyType_Slot, 4> call_slots{{{Py_tp_call, reinterpret_cast<void*>(call_with_tuple)},
+                                                {Py_tp_methods, call_methods.data()},
+                                                {Py_tp_members, call_members.data()}}};
+  // The stable ABI names this flag from 3.12. It means the same to 3.11, whose subclasses do not inherit it.
+  constexpr unsigned kHasVectorCall = 1U << 11;
   static PyType_Spec call_spec{"cubind_speedups.Call", sizeof(Call), 0,
-                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, call_slots.data()};
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | kHasVectorCall, call_slots.data()};
   static std::array<PyMethodDef, 2> owner_methods{{{"_release", release_now, METH_NOARGS, nullptr}}};
   static std::array<PyMemberDef, 3> owner_members{
       {{"_handle", T_ULONGLONG, offsetof(Owner, handle), 0, nullptr},

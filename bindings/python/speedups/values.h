@@ -16,24 +16,21 @@ class Values {
     while (owned_count_ > 0) Py_DECREF(owned_[--owned_count_]);
   }
 
-  /// The caller keeps the items alive.
-  bool add_tuple(PyObject* tuple) {
-    for (Py_ssize_t i = 0, size = PyTuple_Size(tuple); i < size; ++i) {
-      if (!add(PyTuple_GetItem(tuple, i))) return false;
-    }
-    return true;
-  }
-
   /// `dict` may be null.
   bool add_named(PyObject* dict) {
     PyObject* key = nullptr;
     PyObject* item = nullptr;
     for (Py_ssize_t position = 0; dict != nullptr && PyDict_Next(dict, &position, &key, &item) != 0;) {
-      if (count == Most) return false;
-      const char* name = name_of(own(key));
-      if (name == nullptr || !add(own(item))) return false;
-      values[count - 1].name = name;
+      if (count == Most || !add(own(key), own(item))) return false;
     }
+    return true;
+  }
+
+  /// The caller keeps both alive.
+  bool add(PyObject* key, PyObject* object) {
+    const char* name = name_of(key);
+    if (name == nullptr || !add(object)) return false;
+    values[count - 1].name = name;
     return true;
   }
 

@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
 namespace Cubind.Interop;
@@ -142,6 +143,7 @@ internal static unsafe partial class Native
     public static partial Status cubind_symbol_type(Handle symbol, out Handle type);
 
     [LibraryImport(Library)]
+    [MethodImpl(OwnFrame)]
     public static partial Status cubind_symbol_write(ulong symbol, in Value value, ulong stream);
 
     [LibraryImport(Library)]
@@ -271,6 +273,7 @@ internal static unsafe partial class Native
     public static partial Status cubind_kernel_occupancy(Handle kernel, uint threads, uint sharedBytes, out uint blocks);
 
     [LibraryImport(Library)]
+    [MethodImpl(OwnFrame)]
     public static partial Status cubind_kernel_launch(
         ulong kernel, in LaunchConfig config, Value* arguments, ulong count);
 
@@ -279,6 +282,7 @@ internal static unsafe partial class Native
         Handle kernel, in LaunchConfig config, Value* arguments, ulong count, out Handle launch);
 
     [LibraryImport(Library)]
+    [MethodImpl(OwnFrame)]
     public static partial Status cubind_launch_run(Handle launch);
 
     [LibraryImport(Library)]

@@ -10,6 +10,10 @@ internal static unsafe partial class Native
 {
     private const string Library = "cubind";
 
+    // Inlined among 256-bit moves, a call can enter native code with the upper halves of the vector registers in use,
+    // which costs Intel processors hundreds of cycles. In a method of its own, the JIT clears them first.
+    private const MethodImplOptions OwnFrame = MethodImplOptions.NoInlining;
+
     static Native() => NativeLibrary.SetDllImportResolver(typeof(Native).Assembly, Resolve);
 
     /// <summary>Throws this thread's latest failure, unless the call succeeded.</summary>
