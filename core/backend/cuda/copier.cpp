@@ -35,6 +35,8 @@ bool Copier::upload_small(Address to, ByteView from, Queue* queue) {
   std::byte* staged = target.ring->data + target.ring_used;
   std::memcpy(staged, from.data(), from.size());
   target.ring_used += round_up(from.size(), 64);
+  // The ring is never in the cache, and the next write would otherwise wait for its line.
+  __builtin_prefetch(target.ring->data + target.ring_used, 1);
   cuda_.check(cuda_.MemcpyHtoDAsync(to, staged, from.size(), use.stream), "copy to the GPU");
   return true;
 }
