@@ -22,6 +22,9 @@ function(cubind_swig_module target language)
   add_library(${target} MODULE ${wrapper})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE cubind)
+  target_compile_definitions(${target} PRIVATE CUBIND_VERSION_TEXT="${PROJECT_VERSION}")
+  # So that a library that lacks some of the functions gets as far as the version check.
+  target_link_options(${target} PRIVATE LINKER:-z,lazy)
   # As with libcubind, the interpreter may have loaded an older C++ runtime than the compiler's.
   target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--exclude-libs,ALL)
   # The wrappers only forward, and take twice as long to compile at -O3.

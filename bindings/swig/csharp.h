@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "owned.h"
+#include "version.h"
 
 namespace cubind_swig {
 
@@ -54,3 +55,5 @@ extern "C" SWIGEXPORT void cubind_swig_connect(decltype(cubind_swig::raise_error
   cubind_swig::raise_error = raise_error;
   cubind_swig::unpin = unpin;
 }
+
+extern "C" SWIGEXPORT const char* cubind_swig_version_fault() { return cubind_swig::version_fault(); }

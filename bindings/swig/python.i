@@ -4,9 +4,32 @@
 
 %{
 #include "python.h"
+#include "version.h"
+%}
+
+// Python would bind every function at once, and so fail on an older library before its version is checked.
+%pythonbegin %{
+def _load():
+    import importlib, os, sys
+    flags = sys.getdlopenflags()
+    sys.setdlopenflags(flags & ~os.RTLD_NOW | os.RTLD_LAZY)
+    try:
+        importlib.import_module(f"{__package__}._cubind_swig" if __package__ else "_cubind_swig")
+    finally:
+        sys.setdlopenflags(flags)
+
+_load()
 %}
 
 %init %{
+  if (const char* fault = version_fault()) {
+    PyErr_SetString(PyExc_ImportError, fault);
+#if SWIG_VERSION >= 0x040400
+    return -1;
+#else
+    return nullptr;
+#endif
+  }
   error_class = PyErr_NewExceptionWithDoc("cubind_swig.Error", "A failed call. `status` holds its code.",
                                           nullptr, nullptr);
   PyModule_AddObjectRef(m, "Error", error_class);

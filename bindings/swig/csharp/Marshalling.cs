@@ -8,6 +8,11 @@ internal static unsafe class Marshalling
 {
     public static bool Connect()
     {
+        if (cubind_swig_version_fault() is not 0 and var fault)
+        {
+            throw new CubindException(Api.CUBIND_UNAVAILABLE, Text(fault));
+        }
+
         cubind_swig_connect(&RaiseError, &Unpin);
         return true;
     }
@@ -51,6 +56,9 @@ internal static unsafe class Marshalling
 
     [UnmanagedCallersOnly]
     private static void Unpin(long pin) => GCHandle.FromIntPtr((nint)pin).Free();
+
+    [DllImport("cubind_swig")]
+    private static extern nint cubind_swig_version_fault();
 
     [DllImport("cubind_swig")]
     private static extern void cubind_swig_connect(

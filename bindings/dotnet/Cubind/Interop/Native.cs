@@ -56,9 +56,6 @@ internal static unsafe partial class Native
     private static void Fail(Status status) =>
         throw CubindException.For(status, Remedies.InCSharp(Text(cubind_last_error())));
 
-    // Zero leaves it to the runtime, which looks in the package's runtimes folder and beside the program.
     private static nint Resolve(string name, Assembly assembly, DllImportSearchPath? searchPath) =>
-        name == Library && Environment.GetEnvironmentVariable("CUBIND_LIBRARY") is { Length: > 0 } path
-            ? NativeLibrary.Load(path)
-            : 0;
+        name == Library ? LibraryLoader.Load(name, assembly, searchPath) : 0;
 }
