@@ -35,9 +35,10 @@ xunit() {
 }
 
 pack() {
-  local native=$artifacts/native file
+  local native=$artifacts/native command=$artifacts/tools/cubind file
+  build cubind_cli
   rm -rf "$native" dist/Cubind.*.nupkg
-  mkdir -p "$native"
+  mkdir -p "$native" "$artifacts/tools"
   cp -L "$CUBIND_LIBRARY" "$native"
   # What comes from the environment travels. The C library, the driver and NVRTC are the user's own.
   ldd "$CUBIND_LIBRARY" | awk -v tools="$CONDA_PREFIX/" 'index($3, tools) == 1 { print $3 }' |
@@ -47,14 +48,22 @@ pack() {
     # shellcheck disable=SC2016
     patchelf --set-rpath '$ORIGIN' "$file"
   done
+  "${CC%gcc}strip" -o "$command" "$CUBIND_BUILD_DIR/bin/cubind"
+  # The package has the library under its plain name alone. An RPATH comes before the user's LD_LIBRARY_PATH.
+  patchelf --replace-needed "$(patchelf --print-soname "$CUBIND_LIBRARY")" libcubind.so "$command"
+  # shellcheck disable=SC2016
+  patchelf --force-rpath --set-rpath '$ORIGIN/../../runtimes/linux-x64/native' "$command"
   msbuild pack bindings/dotnet/Cubind --output dist
   ls dist/Cubind.*.nupkg
 }
 
 make_consumer() { pack >/dev/null && tests/dotnet/consumer/make.sh dist "$artifacts"; }
 
-# A bundle has the consumer ready made.
-test_package() { { is_bundle || make_consumer; } && tests/dotnet/consumer/check.sh "$artifacts"; }
+# A bundle has the consumer ready made, and no SDK.
+test_package() {
+  { is_bundle || make_consumer; } && tests/dotnet/consumer/check.sh "$artifacts" &&
+    { is_bundle || python3 -m pytest tests/dotnet/consumer "$@"; }
+}
 test_unit() { xunit Cubind.Tests "$@"; }
 test_swig() {
   local status=0
@@ -99,10 +108,10 @@ packed_runtime() {
 bundle() {
   local into=$1/build name
   build_projects
-  # Compiling ahead of time is slow, and the native library that it loads is replaced below.
+  # Compiling ahead of time is slow, so the consumer is kept until its code, or its embedded programs, could differ.
   local consumer=$artifacts/consumer/native/Consumer
-  if [[ ! -e $consumer || $(find bindings/dotnet samples/{csharp,kernels} tests/dotnet/consumer docs/csharp.md \
-    -type f -newer "$consumer") ]]; then make_consumer; fi
+  if [[ ! -e $consumer || $(find bindings/{cli,dotnet} core samples/{csharp,kernels} tests/dotnet/consumer \
+    docs/csharp.md -type f -newer "$consumer") ]]; then make_consumer; fi
 
   mkdir -p "$into"/{dotnet,lib,swig/{python,csharp}}
   cp "$(packed_runtime)" "$into/dotnet/runtime.tar.xz"

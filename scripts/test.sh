@@ -70,7 +70,7 @@ case ${1:-all} in
     ;;
   samples | python | dotnet | bench)
     build cubind
-    if [[ $1 == python ]]; then build scripted_driver; fi
+    if [[ $1 == python ]]; then build scripted_driver cubind_cli; fi
     step "$1" "test_$1" "${@:2}"
     ;;
   *) die "no suite is called '$1'; there are native, sanitizers, samples, python, dotnet and bench" ;;

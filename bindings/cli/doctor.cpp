@@ -15,7 +15,7 @@ namespace {
 // With __TIME__ in it the source is never cached, so the compilers really run.
 constexpr const char* kTestSource = R"(
 static_assert(sizeof(__TIME__) != 0, "");
-__global__ void count_from(int* out, int first) { out[threadIdx.x] = first + threadIdx.x; })";
+__global__ void put(int* out, int value) { *out = value; })";
 
 std::string release_name(std::uint32_t version) { return cat(version / 1000, ".", version % 1000 / 10); }
 
@@ -39,23 +39,18 @@ std::string component_text(cubind_device device, std::uint32_t component) {
 }
 
 std::string test_launch(cubind_device device) {
-  constexpr std::int64_t kThreads = 32;
-  constexpr std::int32_t kFirst = 100;
   const cubind_source source{.size = sizeof source, .text = kTestSource};
-  const Handle kernel =
-      make(cubind_module_kernel, make(cubind_module_compile, device, &source), "count_from");
-  const Handle buffer = make(cubind_buffer_zeros, device, CUBIND_I32, &kThreads, 1, 0);
+  const Handle kernel = make(cubind_module_kernel, make(cubind_module_compile, device, &source), "put");
+  const Handle buffer = make(cubind_buffer_zeros, device, CUBIND_I32, nullptr, 0, 0);
   const cubind_buffer out = buffer;
-  const std::array<cubind_value, 2> arguments = {{{CUBIND_BUFFER, &out}, {CUBIND_I32, &kFirst}}};
-  const cubind_launch_config config{.size = sizeof config, .grid = {1}, .block = {kThreads}};
+  const std::int32_t given = 12345;
+  const std::array<cubind_value, 2> arguments = {{{CUBIND_BUFFER, &out}, {CUBIND_I32, &given}}};
+  const cubind_launch_config config{.size = sizeof config, .grid = {1}, .block = {1}};
   check(cubind_kernel_launch(kernel, &config, arguments.data(), arguments.size()));
-  std::array<std::int32_t, kThreads> results{};
-  const cubind_value destination{.type = CUBIND_I32, .data = results.data(), .shape = &kThreads, .rank = 1};
+  std::int32_t result = 0;
+  const cubind_value destination{.type = CUBIND_I32, .data = &result};
   check(cubind_buffer_read(buffer, &destination, 0));
-  for (std::int32_t i = 0; i < kThreads; ++i) {
-    if (results[i] != kFirst + i)
-      throw Failure(cat("thread ", i, " wrote ", results[i], ", not ", kFirst + i));
-  }
+  if (result != given) throw Failure(cat("the kernel wrote ", result, " in place of ", given));
   return cat("a kernel compiled and ran on ", device_info(device).id);
 }
 

@@ -28,8 +28,8 @@ void add_input(CLI::App& command, Input& input, const char* file_help, const cha
   add_list(command, "--type", input.types, "TYPE", "Describe a type that no kernel or global uses");
   add_list(command, "--option", input.options, "OPTION", "Pass an option on, as in --option=--use_fast_math");
   command.add_option("--compiler", input.compiler, "By default NVRTC, unless the source needs nvcc")
-      ->type_name("")
-      ->check(CLI::IsMember({"nvrtc", "nvcc"}, CLI::ignore_case));
+      ->type_name("nvrtc|nvcc")
+      ->transform(CLI::IsMember({"nvrtc", "nvcc"}, CLI::ignore_case).description(""));
 }
 
 CLI::Option* add_output(CLI::App& command, Output& output, const char* help) {
@@ -46,6 +46,7 @@ int run(int count, char** arguments) {
   constexpr const char* kTargetsHelp = "sm_90, compute_90, host, ... By default sm_75,sm_80,sm_90,compute_90";
   Input input;
   Output output;
+  csharp::ClassName class_name;
   bool as_json = false;
 
   CLI::App app("Compiles and describes CUDA C++ modules, with the types that the compiler saw.", "cubind");
@@ -67,6 +68,18 @@ int run(int count, char** arguments) {
   add_input(compiling, input, "Sources, which are linked into one program", kTargetsHelp);
   add_output(compiling, output, "The saved program")->required();
 
+  CLI::App& generating =
+      *app.add_subcommand("generate", "Write typed code for a module, with its program inside");
+  add_input(generating, input, "Sources, or one saved program", kTargetsHelp);
+  add_output(generating, output, "By default, standard output");
+  generating.add_flag("--csharp", "Write C#")->required();
+  generating.add_option("--namespace", class_name.space, "By default, none")
+      ->type_name("NAME")
+      ->check(csharp::fault_in_namespace);
+  generating.add_option("--class", class_name.name, "By default SimModule for sim.cu")
+      ->type_name("NAME")
+      ->check(csharp::fault_in_class);
+
   try {
     app.parse(count, arguments);
     if (inspecting && input.targets.size() > 1) throw CLI::ValidationError("inspect describes one --target");
@@ -78,6 +91,8 @@ int run(int count, char** arguments) {
     inspect(input, as_json);
   } else if (compiling) {
     compile(input, output);
+  } else if (generating) {
+    generate_csharp(input, output, class_name);
   } else {
     std::cerr << app.help();
     return kMisused;

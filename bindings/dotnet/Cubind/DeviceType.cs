@@ -1,4 +1,5 @@
 using System.Diagnostics.CodeAnalysis;
+using Cubind.CompilerServices;
 using Cubind.Interop;
 using Cubind.Marshalling;
 using static Cubind.Interop.Native;
@@ -124,7 +125,8 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
     internal static ulong OrLayoutOf<T>(DeviceType? type) => OrLayoutOf(typeof(T), type);
 
     internal static ulong OrLayoutOf(Type host, DeviceType? type) =>
-        type?.handle.Value ?? (HostTypes.Of(host) as PlainType)?.Type ?? throw new TypeMismatchException(
+        type?.handle.Value ?? (HostTypes.Of(host) as PlainType)?.Type
+        ?? DeviceLayoutAttribute.TypeOf(host)?.handle.Value ?? throw new TypeMismatchException(
             $"{host} has no layout that a device could share: pass its device type too, from module.Type(name)");
 
     internal long[] ShapeIn(HostType host, ReadOnlySpan<long> shape)

@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using Cubind.Interop;
@@ -15,6 +16,7 @@ public sealed unsafe class JaggedArray<T> : DeviceMemory
 
     private readonly object gate = new();
     private DeviceBuffer<int>? lengths;
+    private DeviceBuffer<DeviceBuffer<T>?>? table;
     private long unweighed;
 
     internal JaggedArray(Handle handle)
@@ -70,6 +72,13 @@ public sealed unsafe class JaggedArray<T> : DeviceMemory
         }
     }
 
+    /// <summary>
+    /// The rows' addresses, which is how generated code spells a <c>T**</c>. The buffer is valid as long as
+    /// <see cref="Lengths"/> is.
+    /// </summary>
+    [return: NotNullIfNotNull(nameof(rows))]
+    public static implicit operator DeviceBuffer<DeviceBuffer<T>?>?(JaggedArray<T>? rows) => rows?.Table();
+
     /// <summary>Adds a row. Rows are gathered, and uploaded a few MiB at a time.</summary>
     public void Append(ReadOnlySpan<T> row)
     {
@@ -101,6 +110,21 @@ public sealed unsafe class JaggedArray<T> : DeviceMemory
         lock (gate)
         {
             lengths?.Dispose();
+            table?.Dispose();
+        }
+    }
+
+    private DeviceBuffer<DeviceBuffer<T>?> Table()
+    {
+        lock (gate)
+        {
+            if (table is null || table.IsDisposed || table.Length != Count)
+            {
+                table?.Dispose();
+                table = Pointers<DeviceBuffer<T>?>();
+            }
+
+            return table;
         }
     }
 

@@ -15,7 +15,10 @@ fi
 for build in "${builds[@]}"; do
   cd "$consumer/$build"
   quietly ./Consumer samples
+  # A generated class needs no compiler of any kind, and nothing from the cache.
+  device=$(CUBIND_NVRTC_DIR=/nonexistent CUBIND_NVCC=/nonexistent CUBIND_HOST_CXX=/nonexistent CUBIND_CACHE_DIR=off \
+    ./Consumer typed)
   printed=$(./Consumer)
   diff "$consumer/expected.txt" - <<<"$printed"
-  echo "The $build build passed the samples and layouts, and printed the guide's $(wc -l <<<"$printed") lines"
+  echo "The $build build passed the samples, the layouts and the typed modules on $device, and printed the guide's $(wc -l <<<"$printed") lines"
 done

@@ -1,9 +1,10 @@
-# Turns the code blocks of docs/csharp.md into guide.cu, Program.cs and Types.cs. The comment after a
+# Turns the code blocks of docs/csharp.md into guide.cu, guide.xml, Program.cs and Types.cs. The comment after a
 # Console.WriteLine is what it prints, and goes to the file `expected`.
 
 BEGIN { print "using Cubind;\nusing System.Numerics;\nusing System.Runtime.CompilerServices;" > "Types.cs" }
 
 /^```cuda$/ { file = "guide.cu"; next }
+/^```xml$/ { file = "guide.xml"; next }
 /^```csharp$/ { file = "Program.cs"; first_line = 1; next }
 /^```/ { file = ""; next }
 !file { next }
@@ -14,8 +15,13 @@ first_line && /^\[/ { file = "Types.cs" }
 
 file == "Program.cs" && !started && NF && !/^using [A-Za-z.]+;$/ {
   print "if (args is [\"samples\"]) { Samples.Sample.RunAll(); Layouts.Check(); return; }" > file
+  print "if (args is [\"typed\"]) { TypedJobs.Check(); return; }" > file
   started = 1
+  print > file
+  next
 }
+
+started && /^using [A-Za-z.]+;/ { print "global " $0 > "Usings.cs"; next }
 
 { print > file }
 

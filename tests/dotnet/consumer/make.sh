@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# make.sh FEED ARTIFACTS: builds the guide's code and the samples as a user would, in a new project outside the
+# make.sh FEED ARTIFACTS: builds the guide's code, the samples and typed/ as a user would, in a new project outside the
 # checkout that gets Cubind from the folder FEED. Leaves in ARTIFACTS/consumer a .NET 8 build, a NativeAOT
 # one, and what the guide says that they print.
 set -euo pipefail
@@ -15,7 +15,7 @@ mkdir -p "$output"
 
 cd "$project"
 cp "$root"/samples/csharp/*.cs "$root/tests/dotnet/consumer/Layouts.cs" .
-cp -r "$root/samples/kernels" .
+cp -r "$root/samples/kernels" "$root/tests/dotnet/consumer/typed" .
 awk -v expected="$output/expected.txt" -f "$root/tests/dotnet/consumer/guide.awk" "$root/docs/csharp.md"
 cat >Consumer.csproj <<PROJECT
 <Project Sdk="Microsoft.NET.Sdk">
@@ -28,6 +28,8 @@ cat >Consumer.csproj <<PROJECT
     <ImplicitUsings>enable</ImplicitUsings>
     <InvariantGlobalization>true</InvariantGlobalization>
     <TreatWarningsAsErrors>true</TreatWarningsAsErrors>
+    <RootNamespace>MyApp</RootNamespace>
+    <CudaTargets>sm_75;sm_80;sm_90;compute_90;host</CudaTargets>
     <NuGetAudit>false</NuGetAudit>
     <RestoreAdditionalProjectSources>$feed</RestoreAdditionalProjectSources>
     <RestorePackagesPath>$packages</RestorePackagesPath>
@@ -35,7 +37,14 @@ cat >Consumer.csproj <<PROJECT
   <ItemGroup>
     <PackageReference Include="Cubind" Version="$(basename "$feed"/Cubind.*.nupkg .nupkg | cut -d. -f2-)" />
     <None Update="**/*.cu" CopyToOutputDirectory="PreserveNewest" />
+    <CudaKernel Include="kernels/*.cu" />
+    <CudaKernel Include="typed/layouts.cu" IncludeDirectories="typed/include" Defines="UNUSED;WEIGHT=40 + 2" Types="Empty" />
+    <CudaKernel Include="typed/rare.cu" Targets="sm_90" />
+    <CudaKernel Include="typed/names.cu" IncludeDirectories="typed/include" LinkedWith="typed/twice.cu"
+                Names="scale&lt;int&gt;" Types="Unused;Tuned" Namespace="Awkward.namespace" ClassName="Oddities"
+                Targets="sm_75;sm_80;sm_90;sm_100;sm_120;host" />
   </ItemGroup>
+$(cat guide.xml)
 </Project>
 PROJECT
 
@@ -50,6 +59,9 @@ for library in "$packages"/cubind/*/runtimes/linux-x64/native/*; do
     *) licence=licenses/$name.txt ;;
   esac
   [[ -s ${library%/runtimes/*}/$licence ]] || die "the package has $name but not its licence, $licence"
+done
+for licence in cli11 nlohmann_json; do
+  [[ -s $(echo "$packages"/cubind/*/licenses/$licence.txt) ]] || die "the package lacks the licence of $licence"
 done
 quietly dotnet publish --output "$output/native" --use-current-runtime -p:Framework=net10.0 \
   -p:PublishAot=true -p:CppCompilerAndLinker="$CC" -p:ObjCopyName="${CC%gcc}objcopy" -p:TrimmerSingleWarn=false

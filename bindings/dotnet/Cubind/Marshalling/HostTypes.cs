@@ -3,6 +3,7 @@ using System.Diagnostics.CodeAnalysis;
 using System.Numerics;
 using System.Reflection;
 using System.Runtime.CompilerServices;
+using Cubind.CompilerServices;
 using static Cubind.Interop.Native;
 
 namespace Cubind.Marshalling;
@@ -59,6 +60,12 @@ internal static class HostTypes
 
     private static HostType Describe(Type type)
     {
+        if (DeviceLayoutAttribute.TypeOf(type) is { } own && (type.IsEnum || type.IsExplicitLayout))
+        {
+            bool isNumeric = own.Kind is DeviceTypeKind.Enum or DeviceTypeKind.Scalar;
+            return new PlainType(DeviceType.OrLayoutOf(type, own), (int)own.Size, isNumeric: isNumeric);
+        }
+
         if (Scalars.TryGetValue(type.IsEnum ? Enum.GetUnderlyingType(type) : type, out var scalar))
         {
             return new PlainType(scalar.Type, scalar.Size, isNumeric: true);

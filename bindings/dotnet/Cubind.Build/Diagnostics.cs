@@ -1,0 +1,64 @@
+using System.Globalization;
+using System.Text.RegularExpressions;
+using Microsoft.Build.Framework;
+using Microsoft.Build.Utilities;
+
+namespace Cubind.Build;
+
+/// <summary>Puts a compiler's log into the build's list of errors and warnings.</summary>
+internal static partial class Diagnostics
+{
+    private const string Prefix = "cubind: error: ";
+
+    public static void Report(TaskLoggingHelper log, string source, CommandRun run)
+    {
+        Match[] located = [.. Located().Matches(run.Errors).Where(match => File.Exists(match.Groups["file"].Value))];
+        foreach (Match match in located)
+        {
+            string file = match.Groups["file"].Value;
+            int line = int.Parse(match.Groups["line"].Value, CultureInfo.InvariantCulture);
+            string code = "CUDA" + match.Groups["number"].Value;
+            string text = match.Groups["text"].Value;
+            if (IsError(match))
+            {
+                log.LogError(null, code, null, file, line, 0, 0, 0, "{0}", text);
+            }
+            else
+            {
+                log.LogWarning(null, code, null, file, line, 0, 0, 0, "{0}", text);
+            }
+        }
+
+        if (run.Status != 0 && !located.Any(IsError))
+        {
+            string text = run.Errors.Length > 0 ? run.Errors.Replace(Prefix, "") : $"cubind ended with status {run.Status}";
+            log.LogError(null, "CUDA", null, source, 0, 0, 0, 0, "{0}", InProjectTerms(text));
+        }
+        else if (run.Errors.Length > 0)
+        {
+            // The quoted lines, the templates behind an error, and the advice.
+            string rest = Located().Replace(run.Errors.Replace(Prefix, ""), "${file}:${line}: ${text}");
+            log.LogMessage(run.Status != 0 ? MessageImportance.High : MessageImportance.Normal, "{0}", InProjectTerms(rest));
+        }
+    }
+
+    private static bool IsError(Match match) => match.Groups["kind"].Value == "error";
+
+    private static string InProjectTerms(string text) => Flag().Replace(text, flag => flag.Groups[1].Value switch
+    {
+        "include-dir" => "IncludeDirectories",
+        "name" => "Names",
+        "type" => "Types",
+        "class" => "ClassName",
+        _ => "Namespace",
+    });
+
+    // CUDA writes "a.cu(7): warning #177-D: text", and the host's compiler "a.cu:7:3: error: text".
+    [GeneratedRegex(
+        @"^(?:cubind: error: )?(?<file>/.*?)(?:\((?<line>\d{1,9})\)|:(?<line>\d{1,9})(?::\d+)?): (?:\w+ )?(?<kind>error|warning)(?: #(?<number>\d+)(?:-D)?)?: (?<text>.*)$",
+        RegexOptions.Multiline)]
+    private static partial Regex Located();
+
+    [GeneratedRegex(@"(?<!\S)--(include-dir|name|type|class|namespace)\b(?!-)")]
+    private static partial Regex Flag();
+}

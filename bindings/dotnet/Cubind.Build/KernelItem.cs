@@ -1,0 +1,70 @@
+using System.Security.Cryptography;
+using System.Text;
+using System.Text.RegularExpressions;
+using Microsoft.Build.Framework;
+
+namespace Cubind.Build;
+
+/// <summary>One CudaKernel item: the command line for it, and the files that it leads to.</summary>
+internal sealed class KernelItem
+{
+    private readonly ITaskItem2 item;
+    private readonly string stem;
+
+    public KernelItem(ITaskItem2 item, GenerateCudaModules project)
+    {
+        string Absolute(string path) => Path.GetFullPath(path.Replace('\\', '/'), project.ProjectFolder);
+
+        this.item = item;
+        Source = Absolute(item.ItemSpec);
+        string name = Path.GetFileNameWithoutExtension(Source);
+        string className = item.GetMetadata("ClassName").Trim();
+        string space = item.GetMetadata("Namespace").Trim() is { Length: > 0 } given
+            ? given
+            : Regex.Replace(project.DefaultNamespace, @"[^\w.]|(?<=^|\.)(?=\d)", "_");
+        ClassKey = className.Length > 0
+            ? $"{space}:{className}"
+            : $"{space}:{Regex.Replace(name, @"[\W_]", "").ToUpperInvariant()}:";
+
+        // One name may be in several folders, and one file may make several classes.
+        string hash = Convert.ToHexString(SHA256.HashData(Encoding.UTF8.GetBytes(ClassKey)), 0, 4);
+        stem = Path.Combine(Absolute(project.OutputFolder), $"{name}.{hash}");
+
+        Arguments =
+        [
+            "generate", "--csharp", "--output", Output, "--depfile", Depfile,
+            .. Flags("--namespace", [space]),
+            .. Flags("--class", [className]),
+            .. Flags("--target", List("Targets") is { Length: > 0 } own ? own : project.DefaultTargets),
+            .. Flags("--define", List("Defines")),
+            .. Flags("--include-dir", List("IncludeDirectories").Select(Absolute)),
+            .. Flags("--name", List("Names")),
+            .. Flags("--type", List("Types")),
+            .. Flags("--option", List("Options")),
+            .. Flags("--compiler", List("Compiler")),
+            Source,
+            .. List("LinkedWith").Select(Absolute),
+        ];
+    }
+
+    public string Source { get; }
+
+    /// <summary>Equal for two items that ask for the same class.</summary>
+    public string ClassKey { get; }
+
+    public string[] Arguments { get; }
+
+    public string Output => stem + ".g.cs";
+
+    public string Depfile => stem + ".d";
+
+    public string Stamp => stem + ".stamp";
+
+    private static IEnumerable<string> Flags(string flag, IEnumerable<string> values) =>
+        values.Where(value => value.Length > 0).Select(value => $"{flag}={value}");
+
+    // Split before unescaping, so that %3B is a semicolon inside a value.
+    private string[] List(string metadata) => Array.ConvertAll(
+        item.GetMetadataValueEscaped(metadata).Split(';', StringSplitOptions.TrimEntries | StringSplitOptions.RemoveEmptyEntries),
+        Uri.UnescapeDataString);
+}

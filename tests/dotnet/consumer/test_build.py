@@ -1,0 +1,152 @@
+"""How a project with CudaKernel items builds. It lies outside the checkout, and gets Cubind from dist/."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+import cubind
+
+FEED = Path(__file__).parents[3] / "dist"
+PROJECT = f"""<Project Sdk="Microsoft.NET.Sdk">
+  <PropertyGroup>
+    <TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework>
+    <GenerateDocumentationFile>true</GenerateDocumentationFile>
+    <TreatWarningsAsErrors>true</TreatWarningsAsErrors>
+    <NuGetAudit>false</NuGetAudit>
+    <RestoreSources>{FEED}</RestoreSources>
+    <RestorePackagesPath>../my packages</RestorePackagesPath>
+  </PropertyGroup>
+  <ItemGroup>
+    <PackageReference Include="Cubind" Version="{cubind.__version__}" />
+    <CudaKernel Include="**/*.cu" IncludeDirectories="shared #1 %24" Defines="$(Extra)" />
+  </ItemGroup>
+</Project>"""
+HEADER = "shared #1 $/real.h"
+FILES = {
+    "my-app.csproj": PROJECT,
+    HEADER: "using Real = float;",
+    "gpu code/heat sim.cu": """#include <real.h>
+        struct Cell { Real heat; };
+        extern __constant__ const int limit = 1;
+        __device__ Real dt;
+        __global__ void step(Cell* cells, int** rows, int n) {}
+        __global__ void share() { extern __shared__ int s[]; s[0] = 1; }""",
+    "other.cu": "__global__ void idle() {}",
+    "Use.cs": """namespace my_app;
+        /// <summary>Exported.</summary>
+        public partial class HeatSimModule { void Use() => Dt.Write(0.5f); }""",
+}
+
+
+class Project:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def write(self, name: str, text: str) -> Path:
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists() or path.read_text() != text:
+            path.write_text(text)
+        return path
+
+    def msbuild(self, *options: str, succeeds: bool = True, **variables: str) -> str:
+        # The package must bring every library that it needs.
+        environment = {k: v for k, v in os.environ.items() if k not in ("CUBIND_LIBRARY", "LD_LIBRARY_PATH")}
+        command = ["dotnet", "msbuild", "-terminalLogger:off", *options]
+        result = subprocess.run(
+            command, cwd=self.folder, env=environment | variables, capture_output=True, text=True, check=False
+        )
+        assert (result.returncode == 0) == succeeds, result.stdout + result.stderr
+        return result.stdout
+
+    def times(self) -> dict[str, int]:
+        made = [*self.folder.glob("obj/**/cubind/*.g.cs"), *self.folder.glob("bin/*/*/my-app.dll")]
+        return {path.name.split(".")[0]: path.stat().st_mtime_ns for path in made}
+
+
+@pytest.fixture(scope="module")
+def restored(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Project]:
+    project = Project(tmp_path_factory.mktemp("build") / "it's $my app")
+    project.write("my-app.csproj", PROJECT)
+    project.msbuild("-t:Restore")
+    (command,) = project.folder.parent.glob("my packages/cubind/*/tools/linux-x64/cubind")
+    command.chmod(0o444)
+    yield project
+    subprocess.run(["dotnet", "build-server", "shutdown", "--vbcscompiler"], capture_output=True, check=True)
+
+
+@pytest.fixture
+def project(restored: Project) -> Project:
+    for path in [*restored.folder.rglob("*.cu"), *restored.folder.glob("*.cs")]:
+        if str(path.relative_to(restored.folder)) not in FILES:
+            path.unlink()
+    for name, text in FILES.items():
+        restored.write(name, text)
+    return restored
+
+
+def errors(log: str) -> set[tuple[str, int, str]]:
+    """The file's name, the line and the code of each."""
+    found = re.findall(r"([^/\n]*?)(?:\((\d+)[,\d]*\))? ?: error (\w+):", log)
+    return {(name, int(line or 0), code) for name, line, code in found}
+
+
+def test_only_what_has_changed_is_rebuilt_and_clean_removes_it(project: Project) -> None:
+    project.msbuild()
+    first = project.times()
+    assert first.keys() == {"heat sim", "other", "my-app"}
+    project.msbuild(CUBIND_NVRTC_DIR="/nonexistent")
+    assert project.times() == first
+
+    # Older than the output, as a file from an archive is.
+    os.utime(project.write(HEADER, "using Real = double;"), (1, 1))
+    project.msbuild()
+    second = project.times()
+    assert {name for name in first if first[name] != second[name]} == {"heat sim", "my-app"}
+
+    project.msbuild("-p:Extra=N=1")
+    assert project.times()["other"] != second["other"]
+    project.msbuild("-t:Clean")
+    assert list(project.folder.glob("obj/**/cubind/*")) == []
+
+
+def test_a_wrong_argument_does_not_compile(project: Project) -> None:
+    mistakes = {
+        "m.Step.Launch(1, 1, d.Zeros<float>(1), null, 1);": "CS1503",
+        "m.Step.Launch(1, 1, null, d.Jagged<float>([]), 1);": "CS1503",
+        "m.Step.Launch(1, 1, null, null, 1.5);": "CS1503",
+        "m.Step.Launch(1, 1, null, null, 1L << 40);": "CS1503",
+        "m.Step.Launch(1, 1, null, null, 1, 2);": "CS1501",
+        "m.Share.Launch(1, 1);": "CS1501",
+        "m.Dt.Write(new float[1]);": "CS1503",
+        "m.Limit.Write(2);": "CS1061",
+        "m.Stpe.Launch(1, 1);": "CS1061",
+    }
+    right = "m.Step.Launch(1, 1, d.Zeros<my_app.HeatSimModule.Types.Cell>(1), d.Jagged<int>([]), 1);"
+    lines = ["class Wrong { void Try(my_app.HeatSimModule m, Cubind.Device d) {", *mistakes, right, "}}"]
+    project.write("Wrong.cs", "\n".join(lines))
+    wanted = {("Wrong.cs", line, code) for line, code in enumerate(mistakes.values(), start=2)}
+    assert errors(project.msbuild(succeeds=False)) == wanted
+
+
+def test_cuda_errors_are_listed_but_do_not_stop_an_editor(project: Project) -> None:
+    editor = ["-t:Compile", "-p:DesignTimeBuild=true", "-p:SkipCompilerExecution=true", "-getItem:Compile"]
+    assert "cubind/heat sim." in project.msbuild(*editor)
+    project.write(HEADER, 'using Real = float;\n__device__ int n = oops + sizeof("a.cu(9): error: no");')
+    project.write("other.cu", "\n\n__global__ void idle() { int unused; }")
+    project.write("zoo/Other.cu", "")
+    log = project.msbuild(succeeds=False)
+    assert errors(log) == {("real.h", 2, "CUDA"), ("Other.cu", 0, "CUDA")}
+    assert f'{project.folder / HEADER}(2): error CUDA: identifier "oops" is undefined' in log
+    assert "other.cu(3): warning CUDA177" in log
+    assert "Give one a ClassName or a Namespace" in log
+    assert "cubind/heat sim." in project.msbuild(*editor)
+
+
+def test_a_machine_with_no_nvrtc_is_told_what_to_install(project: Project) -> None:
+    log = project.msbuild("-p:CudaTargets=sm_86", succeeds=False, CUBIND_NVRTC_DIR="/nonexistent")
+    assert "other.cu : error CUDA: compiling needs NVRTC" in log

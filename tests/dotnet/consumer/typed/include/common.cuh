@@ -1,0 +1,7 @@
+#pragma once
+
+struct Body {
+  char tag;
+  float4 velocity;
+  double mass;
+};
