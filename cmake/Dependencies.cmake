@@ -1,6 +1,7 @@
 # Each dependency becomes the target cubind_NAME: from a recent enough installed copy, or else from a pinned release.
 # They are found by their files, since distributions name their CMake packages differently, or ship none.
 include(FetchContent)
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
 function(cubind_is_recent result folder)

@@ -12,6 +12,10 @@ endfunction()
 
 # Copies into `folder` the shared libraries that cubind needs and would not find in the system or in `beside`.
 function(cubind_install_dependencies folder beside)
+  if(CMAKE_CROSSCOMPILING)
+    message(WARNING "When cross-compiling, libdwarf and zstd are not installed with cubind")
+    return()
+  endif()
   install(CODE "
     include([[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CopyDependencies.cmake]])
     cubind_copy_dependencies([[$<TARGET_FILE:cubind>]] [[${folder}]] [[${beside}]])" ${ARGN})

@@ -33,8 +33,15 @@ quietly() {
   return 1
 }
 
+# A compiler launcher through which builds in different places share their objects. It makes the paths in the given
+# folders relative.
+sharing_objects() { echo "ccache;cache_dir=$CUBIND_BUILD_DIR/ccache;max_size=500M;sloppiness=locale;base_dir=$1"; }
+
 configure() {
-  quietly cmake -S "$root" -B "$CUBIND_BUILD_DIR" -G Ninja -DCUBIND_BUILD_TESTS=ON -DCUBIND_WARNINGS_AS_ERRORS=ON
+  # Not the whole checkout, since the other builds name .env/ by its full path.
+  local ours=$root/core:$root/capi:$root/bindings:$CUBIND_BUILD_DIR
+  quietly cmake -S "$root" -B "$CUBIND_BUILD_DIR" -G Ninja -DCUBIND_BUILD_TESTS=ON -DCUBIND_WARNINGS_AS_ERRORS=ON \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$(sharing_objects "$ours")"
 }
 
 # Builds the given targets, or all. Standard output stays clean for `./run exec`.

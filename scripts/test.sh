@@ -49,14 +49,27 @@ test_sanitized() {
 test_samples() { scripts/demo.sh --no-dotnet; }
 test_python() { python3 -m pytest -n auto "$@"; }
 test_dotnet() { dotnet_step test "$@"; }
+
+test_packages() {
+  local oldest=$CUBIND_BUILD_DIR/oldest-python
+  # Only these tests need the oldest Python and NumPy that the wheel supports, so they stay out of .env/.
+  if [[ ! -e $oldest/bin/python3 ]]; then
+    quietly "$(package_manager)" create -y -p "$oldest" -c conda-forge python=3.11 numpy=1.26 || return
+  fi
+  python3 -m pytest -o testpaths=tests/packages "$@"
+}
+
 test_bench() { quietly scripts/bench.sh --quick --no-dotnet; }
 
 case ${1:-all} in
   all)
     build
     for suite in native samples python dotnet; do step "$suite" "test_$suite"; done
-    # A bundle's machine is there to run the benchmark itself.
-    if ! is_bundle; then step bench test_bench; fi
+    # A bundle's machine is there to run the benchmark itself, and has no sources to make packages from.
+    if ! is_bundle; then
+      step bench test_bench
+      step packages test_packages
+    fi
     ;;
   native)
     build
@@ -68,11 +81,16 @@ case ${1:-all} in
       test_{types,reflect,compile,host,capi,driver,on_scripted}
     step thread test_sanitized tsan thread test_on_scripted
     ;;
+  packages)
+    need_checkout
+    build cubind cubind_cli
+    step packages test_packages "${@:2}"
+    ;;
   samples | python | dotnet | bench)
     build cubind
     if [[ $1 == python ]]; then build scripted_driver cubind_cli; fi
     step "$1" "test_$1" "${@:2}"
     ;;
-  *) die "no suite is called '$1'; there are native, sanitizers, samples, python, dotnet and bench" ;;
+  *) die "no suite is called '$1'; there are native, sanitizers, samples, python, dotnet, bench and packages" ;;
 esac
 finish

@@ -9,10 +9,10 @@ output=${1:-$root/dist}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# Each build is in a new temporary folder. With paths relative to that, they share their compiled objects.
-export TMPDIR=$scratch CCACHE_BASEDIR=$scratch CCACHE_DIR=$CUBIND_BUILD_DIR/ccache
-export SKBUILD_BUILD_DIR=build CMAKE_CXX_COMPILER_LAUNCHER=ccache
-quietly python3 -m build --no-isolation --outdir "$scratch/plain" -Cinstall.components=wheel "$root"
+# With the folder name and the flags of `./run build`, nothing that it compiled is compiled again.
+TMPDIR=$scratch CMAKE_CXX_COMPILER_LAUNCHER=$(sharing_objects "$scratch") \
+  quietly python3 -m build --no-isolation --outdir "$scratch/plain" -Cbuild-dir=build \
+  -Ccmake.define.CUBIND_WARNINGS_AS_ERRORS=ON -Cinstall.components=wheel "$root"
 
 # auditwheel copies in libdwarf and zstd under names that no other package's copies have, and refuses the tag if
 # anything needs a newer system than it promises.
