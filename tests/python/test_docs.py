@@ -12,15 +12,23 @@ import pytest
 import cubind
 
 ROOT = Path(__file__).parents[2]
+# What follows it needs another package, and is run by test_dask.py.
+DASK_HEADING = "\n## Spread work with Dask\n"
+
+
+def blocks(text, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    assert found
+    return "\n".join(found)
 
 
 def code(page, language):
-    blocks = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
-    assert blocks
-    return "\n".join(blocks)
+    return blocks((ROOT / page).read_text().partition(DASK_HEADING)[0], language)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/gpu-features.md", "docs/interop.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/migrating.md", "docs/gpu-features.md", "docs/interop.md"]
+)
 def test_the_python_examples_run(dev, python, page, tmp_path, monkeypatch):
     if page in ("docs/gpu-features.md", "docs/interop.md") and dev.architecture < 90:
         pytest.skip("needs an sm_90 GPU")
@@ -31,8 +39,11 @@ def test_the_python_examples_run(dev, python, page, tmp_path, monkeypatch):
     assert (result.returncode, result.stderr) == (0, "")
 
 
-def test_the_c_example_runs(dev, tmp_path):
-    (tmp_path / "main.c").write_text(code("docs/c-api.md", "c"))
+@pytest.mark.parametrize(
+    ("page", "printed"), [("docs/c-api.md", "12 12 12 12\n"), ("docs/migrating.md", "3 5 7\n")]
+)
+def test_the_c_examples_run(dev, tmp_path, page, printed):
+    (tmp_path / "main.c").write_text(code(page, "c"))
     library = Path(cubind._native.LIBRARY_PATH)
     link = [library, f"-Wl,-rpath,{library.parent},--allow-shlib-undefined"]
     compiler = [os.environ.get("CC", "cc"), "-std=c99", "-Wall", "-Werror", f"-I{ROOT}/capi/include"]
@@ -40,7 +51,7 @@ def test_the_c_example_runs(dev, tmp_path):
     output = subprocess.check_output(
         tmp_path / "a.out", env=os.environ | {"CUBIND_DEVICE": dev.id}, text=True
     )
-    assert output == "12 12 12 12\n"
+    assert output == printed
 
 
 def test_the_particle_simulation_agrees_with_numpy_and_draws(dev, python, tmp_path, monkeypatch):
