@@ -12,7 +12,8 @@ internal static partial class Diagnostics
 
     public static void Report(TaskLoggingHelper log, string source, CommandRun run)
     {
-        Match[] located = [.. Located().Matches(run.Errors).Where(match => File.Exists(match.Groups["file"].Value))];
+        string errors = run.Errors.Replace(Prefix, "");
+        Match[] located = [.. Located().Matches(errors).Where(match => File.Exists(match.Groups["file"].Value))];
         foreach (Match match in located)
         {
             string file = match.Groups["file"].Value;
@@ -31,14 +32,14 @@ internal static partial class Diagnostics
 
         if (run.Status != 0 && !located.Any(IsError))
         {
-            string text = run.Errors.Length > 0 ? run.Errors.Replace(Prefix, "") : $"cubind ended with status {run.Status}";
+            string text = errors.Length > 0 ? errors : $"cubind ended with status {run.Status}";
             log.LogError(null, "CUDA", null, source, 0, 0, 0, 0, "{0}", InProjectTerms(text));
         }
-        else if (run.Errors.Length > 0)
+        else if (errors.Length > 0)
         {
             // The quoted lines, the templates behind an error, and the advice.
-            string rest = Located().Replace(run.Errors.Replace(Prefix, ""), "${file}:${line}: ${text}");
-            log.LogMessage(run.Status != 0 ? MessageImportance.High : MessageImportance.Normal, "{0}", InProjectTerms(rest));
+            string rest = InProjectTerms(Located().Replace(errors, "${file}:${line}: ${text}"));
+            log.LogMessage(run.Status != 0 ? MessageImportance.High : MessageImportance.Normal, "{0}", rest);
         }
     }
 
@@ -55,7 +56,8 @@ internal static partial class Diagnostics
 
     // CUDA writes "a.cu(7): warning #177-D: text", and the host's compiler "a.cu:7:3: error: text".
     [GeneratedRegex(
-        @"^(?:cubind: error: )?(?<file>/.*?)(?:\((?<line>\d{1,9})\)|:(?<line>\d{1,9})(?::\d+)?): (?:\w+ )?(?<kind>error|warning)(?: #(?<number>\d+)(?:-D)?)?: (?<text>.*)$",
+        @"^(?<file>/.*?)(?:\((?<line>\d{1,9})\)|:(?<line>\d{1,9})(?::\d+)?): "
+        + @"(?:\w+ )?(?<kind>error|warning)(?: #(?<number>\d+)(?:-D)?)?: (?<text>.*)$",
         RegexOptions.Multiline)]
     private static partial Regex Located();
 

@@ -66,13 +66,17 @@ public sealed class GenerateCudaModules : Microsoft.Build.Utilities.Task, ICance
         }
 
         return kernels.Take(index).FirstOrDefault(other => other.ClassKey == kernels[index].ClassKey) is { } earlier
-            ? new CommandRun(1, $"its class would have the same name as that of '{earlier.Source}'. Give one a ClassName or a Namespace")
+            ? new CommandRun(
+                1, $"its class would be named as that of '{earlier.Source}' is. Give one a ClassName or a Namespace")
             : null;
     }
 
     // An item's path is escaped text, in which % and ; have meanings.
     private static ITaskItem[] Existing(IEnumerable<string> paths) =>
-        [.. paths.Distinct().Where(File.Exists).Select(path => new TaskItem(path.Replace("%", "%25").Replace(";", "%3B")))];
+    [
+        .. paths.Distinct().Where(File.Exists)
+            .Select(path => new TaskItem(path.Replace("%", "%25").Replace(";", "%3B"))),
+    ];
 
     /// <returns>Null if it was up to date.</returns>
     private CommandRun? Generate(KernelItem kernel)

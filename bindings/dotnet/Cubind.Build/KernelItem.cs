@@ -65,6 +65,7 @@ internal sealed class KernelItem
 
     // Split before unescaping, so that %3B is a semicolon inside a value.
     private string[] List(string metadata) => Array.ConvertAll(
-        item.GetMetadataValueEscaped(metadata).Split(';', StringSplitOptions.TrimEntries | StringSplitOptions.RemoveEmptyEntries),
+        item.GetMetadataValueEscaped(metadata)
+            .Split(';', StringSplitOptions.TrimEntries | StringSplitOptions.RemoveEmptyEntries),
         Uri.UnescapeDataString);
 }

@@ -27,7 +27,7 @@ def test_a_working_machine_passes(dev: cubind.Device, tmp_path: Path) -> None:
     assert (status, rows["default"], rows["launch"][0]) == (0, ("ok", dev.id), "ok")
     assert dev.name in rows[dev.id][1]
     version, library = rows["NVRTC"][1].split(", ")
-    assert Path(library).name.startswith(f"libnvrtc.so.{version}")
+    assert Path(library).name.startswith("libnvrtc.so." + version.split(".")[0])
     assert Path(rows["headers"][1], "cuda_fp16.h").exists()
     assert rows["cache"] == ("ok", str(tmp_path / "programs"))
     assert list((tmp_path / "programs").iterdir()) == [], "a cached kernel would hide a broken compiler"

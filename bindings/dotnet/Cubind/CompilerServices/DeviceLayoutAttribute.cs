@@ -35,7 +35,7 @@ public abstract unsafe class DeviceLayoutAttribute(int[] route) : Attribute
         byte[] saved = new byte[Base64.GetMaxDecodedFromUtf8Length(text.Length)];
         return Base64.DecodeFromUtf8(text, saved, out _, out int length) == OperationStatus.Done
             ? CompiledProgram.Load(saved.AsSpan(0, length))
-            : throw new CubindException(Status.BadImage, "the program in the generated code is damaged: generate it again");
+            : throw new CubindException(Status.BadImage, "the generated code is damaged: generate it again");
     }
 
     private DeviceType Follow()

@@ -33,7 +33,8 @@ internal static unsafe class LibraryLoader
         {
             throw new UnavailableException(
                 $"Cubind {needed} for .NET needs a library of version {needed} or a later {needed.Major}.x, but "
-                + $"{path ?? "the libcubind.so that was found"} is {(text is null ? "not cubind" : $"version {text}")}. "
+                + $"{path ?? "the libcubind.so that was found"} is "
+                + (text is null ? "not cubind. " : $"version {text}. ")
                 + (path is null ? "Build or publish the application again" : "Unset or change CUBIND_LIBRARY"));
         }
     }

@@ -89,7 +89,8 @@ internal static class TypedJobs
         (long, long) SumRows()
         {
             using JaggedArray<int> rows = device.Persistent(
-                "matrix", () => device.Jagged(Enumerable.Range(0, 5).Select(i => Enumerable.Range(10 * i, 10).ToArray())));
+                "matrix",
+                () => device.Jagged(Enumerable.Range(0, 5).Select(i => Enumerable.Range(10 * i, 10).ToArray())));
             module.SumRows.Launch(1, 5, rows, rows.Lengths, sums);
             DeviceStatistics statistics = device.GetStatistics();
             return (statistics.Allocations, statistics.BytesUploaded);

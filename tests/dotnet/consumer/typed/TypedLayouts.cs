@@ -111,7 +111,8 @@ internal static unsafe class TypedLayouts
     private static void Rare(Device device)
     {
         UInt128 many = (UInt128.One << 99) + 5;
-        using var bits = device.UploadValue(new RareModule.Types.Long { Many = many, Answer = RareModule.Types.Answer.Yes });
+        var value = new RareModule.Types.Long { Many = many, Answer = RareModule.Types.Answer.Yes };
+        using var bits = device.UploadValue(value);
         using var whole = bits.Reinterpret<UInt128>();
         Expect.That(whole.Read() == many + (UInt128.One << 100) && bits.Read().Many == many);
 
