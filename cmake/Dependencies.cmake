@@ -100,7 +100,7 @@ cubind_dependency(dlpack dlpack/dlpack.h HAVING kDLFloat8_e4m3fn
   URL https://github.com/dmlc/dlpack/archive/v1.3.tar.gz
   SHA256 f3d567f885f6c142183afc91a58873b31d0e0b36faa2e45c232b98c74596404f INCLUDE include)
 
-cubind_dependency(cli11 CLI/Version.hpp HAVING "CLI11_VERSION_MAJOR 2"
+cubind_dependency(cli11 CLI/Version.hpp HAVING [[CLI11_VERSION "(2\.[1-9]|[3-9])]]
   URL https://github.com/CLIUtils/CLI11/archive/v2.7.2.tar.gz
   SHA256 46eef3101da70852ec7af026e09d485ccee81813331c8c6052d39344443b83da INCLUDE include)
 

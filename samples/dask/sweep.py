@@ -3,6 +3,7 @@
 Takes a scheduler's address, or else starts two or more workers on this machine.
 """
 
+import logging
 import sys
 from pathlib import Path
 
@@ -36,11 +37,12 @@ def local_cluster() -> SpecCluster:
     if len(devices) < 2 or not cubind.device().architecture:
         devices = [cubind.device().id] * 2
     local = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    each = {"nthreads": 1, "silence_logs": logging.WARNING, **local}
     workers = {
-        number: {"cls": Nanny, "options": {"nthreads": 1, "env": {"CUBIND_DEVICE": device}, **local}}
+        number: {"cls": Nanny, "options": {"env": {"CUBIND_DEVICE": device}, **each}}
         for number, device in enumerate(devices)
     }
-    return SpecCluster(workers, {"cls": Scheduler, "options": local})
+    return SpecCluster(workers, {"cls": Scheduler, "options": local}, silence_logs=logging.WARNING)
 
 
 def sweep(client: Client) -> None:
