@@ -150,9 +150,13 @@ void check_kinds(const From& from, const To& to) {
 }
 
 void convert_any(const From& from, const To& to, std::uint64_t count) {
+  // A float that only changes its byte order keeps its bits, which the way through a double would not for a
+  // NaN.
+  const bool keeps_bits = from.type->scalar == to.type->scalar && is_floating(to.type->scalar);
   for (std::int64_t i = 0; std::cmp_less(i, count); ++i) {
-    const Number number = decode(from, load_raw(from, from.data + i * from.step));
-    const std::optional<U128> raw = encode(number, to);
+    const U128 given = load_raw(from, from.data + i * from.step);
+    const Number number = decode(from, given);
+    const std::optional<U128> raw = keeps_bits ? given : encode(number, to);
     if (!raw) refuse_range(from, to, number, i);
     store_raw(to, to.data + i * to.step, *raw);
   }

@@ -196,6 +196,13 @@ def test_a_complex_number_is_not_spread_over_two_floats(host):
         host.array(np.array([1 + 2j]), "float")
 
 
+@pytest.mark.parametrize("bits", [np.uint16(0xFD01), np.uint32(0xFF800001), np.uint64(0xFFF0000000000001)])
+def test_a_nan_keeps_its_bits_in_either_byte_order(host, bits):
+    nan = np.array([bits]).view(f"f{bits.nbytes}")
+    swapped = nan.byteswap().view(nan.dtype.newbyteorder())
+    assert host.array(swapped).read().view(bits.dtype) == bits
+
+
 def test_an_enum_of_bool_takes_only_its_two_values(dev):
     mod = dev.compile("enum class Switch : bool { Off, On }; __device__ Switch one, two[2];")
     mod.update({"one": "On", "two": [1, "Off"]})
