@@ -134,7 +134,7 @@ def test_a_resolved_symbol_outlives_its_module(dev):
     with dev.compile(SOURCE) as mod:
         dt = mod.symbol("params.dt")
     dt.write(0.25)
-    assert (dt.read(), dt.type.name, dt.size, dt.space) == (0.25, "float", 4, "constant")
+    assert (dt.read(), dt.type.name, dt.nbytes, dt.space) == (0.25, "float", 4, "constant")
     assert dt.read(dtype=np.float64).dtype == np.float64
     with pytest.raises(cubind.ReleasedError):
         mod["count"] = 1

@@ -145,7 +145,7 @@ public sealed unsafe partial class Device
     private static DeviceBuffer<T> Weighed<T>(Handle buffer, long atLeast = 0)
     {
         var result = new DeviceBuffer<T>(buffer);
-        buffer.AddWeight(Math.Max(result.Size, atLeast));
+        buffer.AddWeight(Math.Max(result.SizeInBytes, atLeast));
         return result;
     }
 

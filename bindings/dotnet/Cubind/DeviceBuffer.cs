@@ -25,7 +25,7 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
 
         shape = new ReadOnlySpan<long>(info.Shape, (int)info.Rank).ToArray();
         Length = (long)info.Count;
-        Size = (long)info.Bytes;
+        SizeInBytes = (long)info.Bytes;
         Address = info.Address;
         IsContiguous = info.Contiguous != 0;
         IsOwned = info.Owned != 0;
@@ -39,7 +39,7 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
     public long Length { get; }
 
     /// <summary>The elements' size in bytes.</summary>
-    public long Size { get; }
+    public long SizeInBytes { get; }
 
     /// <summary>The device address of the first element. For another library, call <see cref="Lend"/>.</summary>
     public ulong Address { get; }

@@ -21,7 +21,7 @@ public sealed class DeviceTexture : DeviceMemory
         {
         }
 
-        texture.AddWeight(data.Size);
+        texture.AddWeight(data.SizeInBytes);
         return new DeviceTexture(texture);
     }
 

@@ -30,7 +30,7 @@ public sealed unsafe class Symbol : IReadable
         var info = new SymbolInfo { Size = (uint)sizeof(SymbolInfo) };
         cubind_symbol_get_info(handle, ref info).Check();
         Path = Text(info.Path);
-        Size = (long)info.Bytes;
+        SizeInBytes = (long)info.Bytes;
         Space = info.Space;
         IsConst = info.IsConst != 0;
         cubind_symbol_type(handle, out Handle type).Check();
@@ -41,7 +41,7 @@ public sealed unsafe class Symbol : IReadable
     public string Path { get; }
 
     /// <summary>Its size in bytes.</summary>
-    public long Size { get; }
+    public long SizeInBytes { get; }
 
     /// <summary>Where it lives.</summary>
     public MemorySpace Space { get; }
@@ -100,9 +100,9 @@ public sealed unsafe class Symbol : IReadable
     }
 
     /// <summary>The type and the path, as in a declaration.</summary>
-    public override string ToString() => Type is null ? $"{Path} ({Size} bytes)" : $"{Type} {Path}";
+    public override string ToString() => Type is null ? $"{Path} ({SizeInBytes} bytes)" : $"{Type} {Path}";
 
-    long[] IReadable.ShapeIn(HostType element) => Type?.ShapeIn(element, []) ?? [Size / element.Size];
+    long[] IReadable.ShapeIn(HostType element) => Type?.ShapeIn(element, []) ?? [SizeInBytes / element.Size];
 
     Status IReadable.Read(in Value destination, Handle stream) => cubind_symbol_read(handle, destination, stream);
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class Symbol(Resource):
     """A global, or a part of one, resolved once."""
 
-    __slots__ = ("_subject", "device", "path", "size", "space", "type")
+    __slots__ = ("_subject", "device", "nbytes", "path", "space", "type")
 
     def __init__(self, handle: int, device: Device) -> None:
         super().__init__(handle)
@@ -36,8 +36,7 @@ class Symbol(Resource):
         kind = make(lib.cubind_symbol_type, handle)
         self.device = device
         self.path: str = details.path.decode()
-        self.size: int = details.bytes
-        """In bytes."""
+        self.nbytes: int = details.bytes
         self.space: str = ("device", "constant", "managed")[details.space]
         self.type = Type(kind) if kind else None
         """None in a module without types."""
@@ -61,7 +60,7 @@ class Symbol(Resource):
             result = empty_for(self.type, (), dtype)
         else:
             dtype = as_dtype(dtype)
-            count = max(self.size // max(dtype.itemsize, 1), 1)
+            count = max(self.nbytes // max(dtype.itemsize, 1), 1)
             result = np.empty(count if count > 1 else (), dtype)
         wait_to_read(self.device._handle, stream_handle(stream))
         read_into(lib.cubind_symbol_read, self, result, stream)
@@ -69,7 +68,9 @@ class Symbol(Resource):
         return result[()]
 
     def __repr__(self) -> str:
-        return f"<cubind.Symbol {self.path}: {f'{self.size} bytes' if self.type is None else self.type.name}>"
+        return (
+            f"<cubind.Symbol {self.path}: {f'{self.nbytes} bytes' if self.type is None else self.type.name}>"
+        )
 
 
 speed_up_write(Symbol)

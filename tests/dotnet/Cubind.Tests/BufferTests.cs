@@ -40,7 +40,7 @@ public abstract class BufferTests(string device) : DeviceTest(device)
     public void ElementsConvertToAndFromTheDevicesType()
     {
         using var buffer = Device.Upload<double>([0.5, 3], DeviceType.Builtin("__nv_bfloat16"));
-        Assert.Equal(4, buffer.Size);
+        Assert.Equal(4, buffer.SizeInBytes);
         Assert.Equal([0.5, 3], buffer.ToArray());
         Assert.Equal([0x3f00, 0x4040], buffer.Reinterpret<ushort>().ToArray());
     }

@@ -108,7 +108,7 @@ public abstract class ModuleTests(string device) : DeviceTest(device)
         Assert.Equal("copy(float* out, const float* in)", Module.Kernel("copy").ToString());
 
         Symbol table = Module.Symbol("table");
-        Assert.Equal((MemorySpace.Constant, 16, 4), (table.Space, table.Size, table.Type!.Length));
+        Assert.Equal((MemorySpace.Constant, 16, 4), (table.Space, table.SizeInBytes, table.Type!.Length));
     }
 
     [Fact]

@@ -31,14 +31,14 @@ public abstract class StructTests(string device) : DeviceTest(device)
         using var flags = Device.Upload(Enumerable.Range(0, 1000).Select(i => i % 4 == 0).ToArray());
         using var count = Device.Zeros<int>(1);
         Module.Kernel("count_true").Launch(1, 1, count, flags, 1000);
-        Assert.Equal((1000, 250), (flags.Size, count.ToArray()[0]));
+        Assert.Equal((1000, 250), (flags.SizeInBytes, count.ToArray()[0]));
     }
 
     [Fact]
     public void StructOfBoolsHasItsRealLayout()
     {
         using var flags = Device.Upload<Flags>([default, new Flags(false, true, -7)]);
-        Assert.Equal(8, flags.Size);
+        Assert.Equal(8, flags.SizeInBytes);
         Assert.Equal([0, 1, -7], Output<int, DeviceBuffer<Flags>>("take_flags", 3, flags));
     }
 
@@ -64,7 +64,7 @@ public abstract class StructTests(string device) : DeviceTest(device)
         var value = default(Large);
         value.Items[Large.Length - 1] = 7;
         using var buffer = Device.UploadValue(value);
-        Assert.Equal((sizeof(Large), 7), (buffer.Size, buffer.Field<int>($"Items[{Large.Length - 1}]").Read()));
+        Assert.Equal((sizeof(Large), 7), (buffer.SizeInBytes, buffer.Field<int>($"Items[{Large.Length - 1}]").Read()));
     }
 
     [Fact]
@@ -152,7 +152,7 @@ public abstract class StructTests(string device) : DeviceTest(device)
 
         using var repacked = Device.Upload(items, Module.Type("Aligned"));
         kernel.Launch(1, 2, repacked);
-        Assert.Equal(64, repacked.Size);
+        Assert.Equal(64, repacked.SizeInBytes);
         Assert.Equal([new(1, new Vector4(2, 2, 2, 4)), new(3, new Vector4(4, 4, 4, 8))], repacked.ToArray());
     }
 

@@ -18,7 +18,7 @@ internal static unsafe class Layouts
         value.Items[4] = 7;
         using var buffer = device.UploadValue(value);
         using var last = buffer.Field<short>("Items[4]");
-        Expect(buffer.Size == sizeof(Fixed) && last.Read() == 7, "a fixed field");
+        Expect(buffer.SizeInBytes == sizeof(Fixed) && last.Read() == 7, "a fixed field");
 
         // Whether its fields were kept is the compiler's choice, but it must never go wrong in silence.
         try
@@ -35,7 +35,7 @@ internal static unsafe class Layouts
         where T : unmanaged
     {
         using var buffer = device.Upload([default, value]);
-        Expect(buffer.Size == 2 * sizeof(T) && buffer.ToArray()[1].Equals(value), typeof(T).ToString());
+        Expect(buffer.SizeInBytes == 2 * sizeof(T) && buffer.ToArray()[1].Equals(value), typeof(T).ToString());
     }
 
     private static void Expect(bool isRight, string what)

@@ -120,11 +120,11 @@ internal static unsafe class TypedLayouts
         handles.Tiny[1].Bits = 0x40;
         using var uploaded = device.UploadValue(handles);
         using var tiny = uploaded.Field<float>("tiny[1]");
-        Expect.That(tiny.Read() == 2 && uploaded.Size == sizeof(RareModule.Types.Either));
+        Expect.That(tiny.Read() == 2 && uploaded.SizeInBytes == sizeof(RareModule.Types.Either));
 
         using var array = device.Zeros<RareModule.Types.CudaStdArrayFloat3ul>(1);
         using var parts = device.Zeros<RareModule.Types.UnnamedParts>(1);
-        Expect.That(array.Size == 12 && parts.Read().Data is null);
+        Expect.That(array.SizeInBytes == 12 && parts.Read().Data is null);
     }
 
     private static void Globals(Device device, LayoutsModule module)
@@ -145,6 +145,6 @@ internal static unsafe class TypedLayouts
         Expect.That(module.Table.Read()[1, 2] == 1 && module.Corners.Read()[1].Z == 10);
         Expect.That(module.Weights.Read() is [0, 100] && modes.ToArray() is [Mode.SlowAndSure]);
         Expect.That(module.Slots.Read() is [null, { } second] && second.Address == slot.Address);
-        Expect.That(module.Limit.Read() == 7 && module.Huge.Size == 4 << 15);
+        Expect.That(module.Limit.Read() == 7 && module.Huge.SizeInBytes == 4 << 15);
     }
 }
