@@ -20,7 +20,7 @@ msbuild() {
 # Builds the given project, or all.
 build_projects() {
   if is_bundle; then return; fi
-  if (($# == 0)); then build cubind swig; else build cubind; fi
+  if (($# == 0)); then build cubind cubind_cli swig; else build cubind; fi
   msbuild build "${1:-$solution}"
 }
 

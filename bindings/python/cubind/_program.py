@@ -132,6 +132,10 @@ class Program(Resource):
         return f"<cubind.Program for {', '.join(self.targets)}>"
 
 
+# A pickle then names only what is public, and so outlives this file's name.
+Program.__module__ = Program.load.__module__ = "cubind"
+
+
 def compile(source: SourceLike, targets: Sequence[str], **options: Unpack[CompileOptions]) -> Program:
     """Compiles source text or a file for targets such as "sm_90", "compute_90" and "host". Needs no GPU."""
     described, _kept = describe_source(source, options)

@@ -4,7 +4,7 @@
 // nothing, so that no name of the C library reaches a kernel.
 namespace cubind_host_abi {
 
-/// Raise it with any change to this file: a saved Program holds a module that was built against the old one.
+/// Raise it with any change to this file, and keep running the earlier versions: saved Programs hold them.
 constexpr unsigned kVersion = 1;
 constexpr unsigned kWarpSize = 32;
 constexpr unsigned kMaxThreads = 1024;
