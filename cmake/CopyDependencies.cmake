@@ -3,7 +3,6 @@ function(cubind_copy_dependencies library folder beside)
   cmake_path(APPEND CMAKE_INSTALL_PREFIX ${folder} OUTPUT_VARIABLE folder)
   cmake_path(APPEND CMAKE_INSTALL_PREFIX ${beside} OUTPUT_VARIABLE beside)
 
-  # Not file(GET_RUNTIME_DEPENDENCIES), which can lose what follows the empty entries that pad a build's RPATH.
   execute_process(COMMAND ldd ${library} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
   # Only those whose licences are in licenses/.
   string(REGEX MATCHALL "\tlib(dwarf|zstd|z)\\.so[^\n]*" lines "${listing}")

@@ -4,7 +4,15 @@ include(CMakePackageConfigHelpers)
 
 # Sets the RPATH of a file that was just installed. INSTALL_RPATH would leave in what conda's compiler adds itself.
 function(cubind_install_rpath folder target rpath)
-  set_target_properties(${target} PROPERTIES INSTALL_RPATH "${rpath}")
+  # The built file holds that RPATH too. CMake would make room for it with empty entries, which mean the current folder.
+  set(built ${rpath} $ORIGIN/../lib)
+  foreach(library IN ITEMS ${CUBIND_libdwarf_LIBRARY} ${CUBIND_zstd_LIBRARY})
+    if(library)
+      cmake_path(GET library PARENT_PATH library_folder)
+      list(APPEND built ${library_folder})
+    endif()
+  endforeach()
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "${built}" BUILD_WITH_INSTALL_RPATH ON)
   install(CODE "
     cmake_path(APPEND CMAKE_INSTALL_PREFIX [[${folder}]] [[$<TARGET_FILE_NAME:${target}>]] OUTPUT_VARIABLE file)
     file(RPATH_SET FILE \"\$ENV{DESTDIR}\${file}\" NEW_RPATH [[${rpath}]])" ${ARGN})

@@ -95,3 +95,9 @@ def test_the_command_runs(prefix):
 def test_the_licences_are_there(prefix):
     for name in LICENCES:
         assert (prefix / "share/doc/cubind" / name).read_bytes() == (ROOT / name).read_bytes()
+
+
+@pytest.mark.parametrize("file", ["lib/libcubind.so", "bin/cubind"])
+def test_a_built_file_looks_for_no_library_in_the_current_folder(file):
+    (search_path,) = dynamic_section(BUILD / file, "R(?:UN)?PATH")
+    assert all(folder.startswith(("/", "$ORIGIN")) for folder in search_path.split(":"))

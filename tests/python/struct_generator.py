@@ -81,7 +81,7 @@ class Generator:
             for item, access in zip(items, accesses, strict=True)
             for probe in inside(item.probes, access)
         ]
-        dtype = items[0].dtype and np.dtype((items[0].dtype, len(items)))
+        dtype = items[0].dtype and np.dtype((items[0].dtype, (len(items),)))
         return Sample(declarator, [item.value for item in items], probes, dtype, [item.row for item in items])
 
     def maker(self, depth, packed):
