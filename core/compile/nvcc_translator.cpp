@@ -127,13 +127,23 @@ class NvccTranslator final : public Translator {
   }
 
   void note_system_files(Translation& result) const {
-    std::set<std::string> folders;
+    std::set<std::string> paths;
     for (const std::string& file : files_in_rule(as_text(read_file(stage_.path("unit.d"))))) {
-      if (stage_.holds(file) || unit_.files.contains(file) || !is_regular_file(file)) continue;
+      // The source is listed by the name that its #line gives it.
+      if (file == unit_.name || stage_.holds(file) || unit_.files.contains(file) || !is_regular_file(file))
+        continue;
       result.system_files.push_back(file);
-      folders.insert(parent_folder(file));
+      const std::string folder = parent_folder(file);
+      paths.insert(holds_own_file(folder) ? file : folder);
     }
-    result.system_folders.assign(folders.begin(), folders.end());
+    result.system_paths.assign(paths.begin(), paths.end());
+  }
+
+  [[nodiscard]] bool holds_own_file(const std::string& folder) const {
+    const auto is_inside = [start = folder + "/"](const std::string& file) {
+      return file.starts_with(start);
+    };
+    return is_inside(unit_.name) || std::ranges::any_of(unit_.files, is_inside);
   }
 
   const Unit& unit_;

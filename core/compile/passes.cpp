@@ -129,7 +129,7 @@ class TypesPass {
     result_.contents = read_ptx(output.ptx);
     pass_.add_aliases(result_.contents, output);
     system_files_.insert(output.system_files.begin(), output.system_files.end());
-    std::vector<std::string> toolkit_dirs = output.system_folders;
+    std::vector<std::string> toolkit_dirs = output.system_paths;
     // With no headers there is still the difference between a file and a built-in declaration.
     if (toolkit_dirs.empty()) toolkit_dirs.push_back(unit_.toolkit.compiler);
     result_.debug = std::make_unique<DebugInfo>(result_.contents, toolkit_dirs);

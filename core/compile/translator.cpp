@@ -29,7 +29,7 @@ class NvrtcTranslator final : public Translator {
     input_.name_expressions.assign(addresses.begin(), addresses.end());
     Translation result = Nvrtc::of(unit_.toolkit).run(input_);
     if (stage_) result.log = replace_all(std::move(result.log), input_.name, unit_.name);
-    result.system_folders = search_.system_folders;
+    result.system_paths = search_.system_folders;
     return result;
   }
 

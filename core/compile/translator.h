@@ -14,10 +14,10 @@ struct Translation {
   bool succeeded = false;
   std::string log;
   std::string ptx;
-  Bytes cubin;                              ///< Empty for a virtual architecture.
-  std::vector<std::string> symbols;         ///< One for each address that was asked for, or none at all.
-  std::vector<std::string> system_folders;  ///< Those whose contents are not the user's.
-  std::vector<std::string> system_files;    ///< What it read that the unit's fingerprint does not cover.
+  Bytes cubin;                            ///< Empty for a virtual architecture.
+  std::vector<std::string> symbols;       ///< One for each address that was asked for, or none at all.
+  std::vector<std::string> system_paths;  ///< The folders and files that are not the user's.
+  std::vector<std::string> system_files;  ///< What it read that the unit's fingerprint does not cover.
 };
 
 enum class Purpose : std::uint8_t { Code, Types };

@@ -107,7 +107,9 @@ class DwarfReader {
   DwarfReader(const ImageContents& image, std::span<const std::string> toolkit_dirs, DebugInfo& out)
       : sections_(image), out_(out) {
     for (const auto& [number, path] : image.files) {
-      const auto holds = [&path](const std::string& folder) { return path.starts_with(folder + "/"); };
+      const auto holds = [&path](const std::string& theirs) {
+        return path == theirs || path.starts_with(theirs + "/");
+      };
       origins_[number] = std::ranges::any_of(toolkit_dirs, holds) ? Origin::Toolkit : Origin::User;
     }
     // Without the folders, a path does not show whose file it is.

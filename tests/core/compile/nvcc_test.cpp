@@ -55,6 +55,20 @@ TEST_F(Nvcc, TheCacheFollowsHeadersThatOnlyTheCompilerFinds) {
   EXPECT_EQ(global(reflect(source), "x").size, 40);
 }
 
+TEST_F(Nvcc, AFileAndItsHeadersAreTheUsersEvenBelowAFolderOfSystemHeaders) {
+  const Setting system("CPLUS_INCLUDE_PATH", path("home"));
+  write("home/theirs.h", "__device__ int theirs;");
+  write("home/sim/own.h", "__device__ int own;");
+  write("home/sim/sim.cu", "#include <theirs.h>\n#include \"own.h\"\n__device__ int g;\nint main() {}");
+  const Interface& interface = reflect({.path = path("home/sim/sim.cu"), .compiler = Compiler::Nvcc});
+  std::vector<std::string> names;
+  for (const GlobalInfo& each : interface.globals) {
+    if (each.listed) names.push_back(each.name);
+  }
+  std::ranges::sort(names);
+  EXPECT_EQ(names, (std::vector<std::string>{"g", "own"}));
+}
+
 TEST_F(Nvcc, AnErrorPointsAtTheUsersLine) {
   const std::string file = write("bad.cu", "#include <iosfwd>\n__global__ void k() { oops; }");
   EXPECT_TRUE(refused([&] { reflect({.path = file}); }, Status::CompileFailed, {file + "(2)", "oops"}));
