@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 #include "runtime/transfer.h"
 #include "runtime/views.h"
@@ -14,11 +15,13 @@ namespace {
 
 constexpr std::uint64_t kMostGathered = std::uint64_t{2} << 20;
 
-/// A row is a jagged array that another thread holds, and that thread may be waiting for ours.
-struct RowIsBusy {};
+/// A row names a jagged array that another thread holds, and that thread may be waiting for ours.
+struct RowIsBusy {
+  Handle handle;
+};
 
-/// Whether this thread is appending, and so holds an array while it asks for others.
-thread_local bool must_not_wait = false;
+/// Set while this thread appends: the busy arrays that it has waited for with no lock held.
+thread_local const std::map<Handle, BufferRef>* waited_for = nullptr;
 
 }  // namespace
 
@@ -43,21 +46,20 @@ void Jagged::append_row(const RawValue& raw) {
 }
 
 void Jagged::append(std::span<const RawValue> rows) {
-  try {
-    append(rows, false);
-  } catch (const RowIsBusy&) {
-    // With one thread at a time that waits while it holds an array, no two wait for each other.
-    static auto* const turn = new std::mutex;
-    const std::scoped_lock lock(*turn);
-    append(rows, true);
+  for (std::map<Handle, BufferRef> found;;) {
+    try {
+      return try_append(rows, found);
+    } catch (const RowIsBusy& busy) {
+      found[busy.handle] = buffer_for_pointer(busy.handle);
+    }
   }
 }
 
-void Jagged::append(std::span<const RawValue> rows, bool may_wait) {
+void Jagged::try_append(std::span<const RawValue> rows, const std::map<Handle, BufferRef>& found) {
   const std::scoped_lock lock(mutex_);
   const std::size_t before = new_pointers_.size();
   appending_ = true;
-  must_not_wait = !may_wait;
+  waited_for = &found;
   try {
     try {
       for (const RawValue& row : rows) append_row(row);
@@ -77,7 +79,8 @@ void Jagged::append(std::span<const RawValue> rows, bool may_wait) {
 }
 
 void Jagged::end_append() {
-  appending_ = must_not_wait = false;
+  appending_ = false;
+  waited_for = nullptr;
   upload_.end_call();
 }
 
@@ -133,8 +136,14 @@ std::uint64_t Jagged::count() {
 }
 
 BufferRef Jagged::pointers() {
-  const auto lock = must_not_wait ? std::unique_lock(mutex_, std::try_to_lock) : std::unique_lock(mutex_);
-  if (!lock) throw RowIsBusy();
+  const std::scoped_lock lock(mutex_);
+  publish();
+  return pointers_;
+}
+
+BufferRef Jagged::try_pointers() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return nullptr;
   publish();
   return pointers_;
 }
@@ -146,8 +155,12 @@ BufferRef Jagged::lengths() {
 }
 
 BufferRef buffer_for_pointer(Handle handle) {
-  return kind_of(handle) == HandleKind::Jagged ? Use<Jagged>(handle)->pointers()
-                                               : Use<const Buffer>(handle).share();
+  if (kind_of(handle) != HandleKind::Jagged) return Use<const Buffer>(handle).share();
+  const Use<Jagged> jagged(handle);
+  if (waited_for == nullptr) return jagged->pointers();
+  if (waited_for->contains(handle)) return waited_for->at(handle);
+  if (BufferRef pointers = jagged->try_pointers()) return pointers;
+  throw RowIsBusy{handle};
 }
 
 }  // namespace cubind

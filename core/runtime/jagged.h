@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "runtime/upload.h"
 
 namespace cubind {
@@ -14,12 +16,14 @@ class Jagged {
   void append(std::span<const RawValue> rows);
   std::uint64_t count();
   BufferRef pointers();
+  /// Null if another thread is using the array.
+  BufferRef try_pointers();
   BufferRef lengths();
 
   Device& device;
 
  private:
-  void append(std::span<const RawValue> rows, bool may_wait);
+  void try_append(std::span<const RawValue> rows, const std::map<Handle, BufferRef>& found);
   void append_row(const RawValue& raw);
   void end_append();
   void upload_rows();
