@@ -39,6 +39,11 @@ class Module final : public Holder {
   Function& function(std::size_t kernel);
 
  private:
+  /// Given std::hash itself, libstdc++ compares a path with every entry of a small table.
+  struct PathHash {
+    std::size_t operator()(std::string_view path) const { return std::hash<std::string_view>()(path); }
+  };
+
   [[nodiscard]] std::vector<AddressRange> pointer_memory() const override { return pointer_memory_; }
   Place resolve(std::string_view path);
 
@@ -47,7 +52,7 @@ class Module final : public Holder {
   std::unique_ptr<LoadedImage> loaded_;
   std::vector<AddressRange> pointer_memory_;
   std::mutex mutex_;
-  std::unordered_map<std::string_view, std::shared_ptr<const Place>> places_;
+  std::unordered_map<std::string_view, std::shared_ptr<const Place>, PathHash> places_;
 
  public:
   const NameList kernel_names;

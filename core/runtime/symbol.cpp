@@ -17,7 +17,7 @@ bool is_plain(const Place& place, const RawValue& raw) {
       (raw.flags & ~kNoWidth) != 0)
     return false;
   const Type& type = scalar_type(static_cast<Scalar>(raw.type));
-  if (raw.rank == 0) return agree(type, *place.type);
+  if (raw.rank == 0) return &type == place.type.get() || agree(type, *place.type);
   const ShapeView shape(raw.shape, raw.rank);
   return raw.shape != nullptr && raw.rank <= kMaxRank && same_layout(type, shape, *place.type, {}) &&
          (raw.strides == nullptr || is_contiguous(shape, raw.strides, type.size));
@@ -27,9 +27,7 @@ bool is_plain(const Place& place, const RawValue& raw) {
 class SymbolWrites {
  public:
   SymbolWrites(Module& module, const Stream* stream, std::size_t count)
-      : module_(module),
-        work_(module.device, stream),
-        upload_(module.device, work_.queue(), Upload::Purpose::Store, module.types()) {
+      : module_(module), work_(module.device, stream) {
     writes_.reserve(count);
   }
 
@@ -44,11 +42,12 @@ class SymbolWrites {
     if (place.bits.size != 0)
       module_.device.refuse_if_recording("write one bit-field, which means reading its neighbours,");
     std::byte* bytes = allocate(place.size);
+    if (!upload_) upload_.emplace(module_.device, work_.queue(), Upload::Purpose::Store, module_.types());
     try {
-      const Value value = upload_.open(raw);
+      const Value value = upload_->open(raw);
       const Type* type =
-          place.type.get() != nullptr ? place.type.get() : &upload_.type_for_size(value, place.size);
-      upload_.convert(value, {type, {}, place.bits}, bytes, place.address);
+          place.type.get() != nullptr ? place.type.get() : &upload_->type_for_size(value, place.size);
+      upload_->convert(value, {type, {}, place.bits}, bytes, place.address);
     } catch (const Refusal& refusal) {
       const std::string path = place.path + refusal.path;
       fail(refusal.status(), "'", path, "' ", refusal.what(),
@@ -60,8 +59,9 @@ class SymbolWrites {
   }
 
   void commit() {
-    Claims claims = upload_.commit().claims;
     if (work_.graph() != nullptr) work_.keep(module_.share());
+    if (!upload_) return write_all();
+    Claims claims = upload_->commit().claims;
     const auto adopt = [&] {
       if (std::ranges::any_of(writes_, [](const Write& write) { return write.place->holds_pointers; }))
         work_.adopt(module_.share(), [claims = std::move(claims)] { return claims; });
@@ -76,12 +76,18 @@ class SymbolWrites {
     std::size_t order;
   };
 
+  /// Fields mostly come in order, and even then a sort would move each of them.
+  template <class Key>
+  static void sort_by(std::span<Write> writes, Key key) {
+    if (!std::ranges::is_sorted(writes, {}, key)) std::ranges::sort(writes, {}, key);
+  }
+
   std::byte* allocate(std::uint64_t size) {
     return static_cast<std::byte*>(memory_.allocate(std::max<std::uint64_t>(size, 1)));
   }
 
   void write_all() {
-    std::ranges::sort(writes_, {}, [](const Write& write) { return write.place->address; });
+    sort_by(writes_, [](const Write& write) { return write.place->address; });
     for (auto first = writes_.begin(); first != writes_.end();) {
       const Place& place = *first->place;
       Address end = place.address + place.size;
@@ -101,7 +107,7 @@ class SymbolWrites {
     if (writes.size() == 1 && !has_bits) return work_.write(address, {writes[0].bytes, size});
     std::byte* merged = allocate(size);
     if (has_bits) module_.device.download({merged, size}, address, work_.queue());
-    std::ranges::sort(writes, {}, &Write::order);
+    sort_by(writes, &Write::order);
     for (const auto& [place, bytes, order] : writes) {
       std::byte* out = merged + (place->address - address);
       if (place->bits.size == 0) {
@@ -116,7 +122,7 @@ class SymbolWrites {
 
   Module& module_;
   Work work_;
-  Upload upload_;
+  std::optional<Upload> upload_;  ///< Only once a value needs converting.
   std::array<std::byte, 2048> stack_;
   std::pmr::monotonic_buffer_resource memory_{stack_.data(), stack_.size(), std::pmr::new_delete_resource()};
   std::pmr::vector<Write> writes_{&memory_};
