@@ -11,7 +11,13 @@ public sealed unsafe class BoundLaunch : Resource
         : base(handle) { }
 
     /// <summary>Queues the launch.</summary>
-    public void Launch() => cubind_launch_run(Handle).Check();
+    public void Launch()
+    {
+        var attempt = default(Allocation);
+        while (attempt.MustRetry(cubind_launch_run(Handle)))
+        {
+        }
+    }
 
     /// <summary>Queues the launch with one argument replaced, for this call only.</summary>
     public void Launch<T>(string parameter, T value)
@@ -36,5 +42,11 @@ public sealed unsafe class BoundLaunch : Resource
         cubind_launch_repeat(Handle, (ulong)times).Check();
     }
 
-    private void Launch(Packer packer) => cubind_launch_run_with(Handle, packer.Arguments, packer.Count).Check();
+    private void Launch(Packer packer)
+    {
+        var attempt = new Allocation(onlyOnce: packer.HasInOut);
+        while (attempt.MustRetry(cubind_launch_run_with(Handle, packer.Arguments, packer.Count)))
+        {
+        }
+    }
 }

@@ -83,7 +83,7 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
     public void Write<TData>(in TData data, DeviceStream? stream = null)
     {
         using Packer packer = Packer.Rent();
-        cubind_buffer_write(Handle, packer.Describe(in data), stream.OrDefault()).Check();
+        Send(packer.Describe(in data), stream);
     }
 
     /// <summary>Copies to a buffer of the same device, type and shape, which may overlap this one.</summary>
@@ -144,4 +144,13 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
         : throw new BadValueException($"address 0x{Address:x} lies in none of cubind's buffers, so it has no length");
 
     Status IReadable.Read(in Value destination, Handle stream) => cubind_buffer_read(Handle, destination, stream);
+
+    private protected void Send(in Value value, DeviceStream? stream)
+    {
+        // A copy that stopped partway may have overwritten its own source.
+        var attempt = new Allocation(onlyOnce: value.Type == Builtin.Buffer);
+        while (attempt.MustRetry(cubind_buffer_write(Handle, value, stream.OrDefault())))
+        {
+        }
+    }
 }

@@ -50,7 +50,7 @@ public sealed unsafe class DeviceBuffer<T> : DeviceBuffer
         using Packer packer = Packer.Rent();
         fixed (byte* pinned = &Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(source)))
         {
-            cubind_buffer_write(Handle, packer.Describe(source, ShapeOfSpan(in length)), stream.OrDefault()).Check();
+            Send(packer.Describe(source, ShapeOfSpan(in length)), stream);
         }
     }
 
@@ -58,7 +58,11 @@ public sealed unsafe class DeviceBuffer<T> : DeviceBuffer
     public void Fill(in T value, DeviceStream? stream = null)
     {
         using Packer packer = Packer.Rent();
-        cubind_buffer_fill(Handle, packer.Describe(in value), stream.OrDefault()).Check();
+        Value element = packer.Describe(in value);
+        var attempt = default(Allocation);
+        while (attempt.MustRetry(cubind_buffer_fill(Handle, element, stream.OrDefault())))
+        {
+        }
     }
 
     /// <summary>A view of <paramref name="length"/> indices along an axis, <paramref name="step"/> apart.</summary>

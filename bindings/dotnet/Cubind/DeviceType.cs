@@ -117,6 +117,8 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
     }
 
     /// <summary>Whether it is the layout that memory for T gets by default.</summary>
+    internal bool HoldsBool => info.Scalar == Native.Builtin.Bool;
+
     internal bool IsLayoutOf<T>() => Describe(OrLayoutOf<T>(null)).Id == info.Id;
 
     internal static DeviceType? OrNull(Handle type) => type.IsInvalid ? null : new DeviceType(type);
@@ -125,8 +127,8 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
     internal static ulong OrLayoutOf<T>(DeviceType? type) => OrLayoutOf(typeof(T), type);
 
     internal static ulong OrLayoutOf(Type host, DeviceType? type) =>
-        type?.handle.Value ?? (HostTypes.Of(host) as PlainType)?.Type
-        ?? DeviceLayoutAttribute.TypeOf(host)?.handle.Value ?? throw new TypeMismatchException(
+        type?.handle.Value ?? DeviceLayoutAttribute.TypeOf(host)?.handle.Value
+        ?? (HostTypes.Of(host) as PlainType)?.Type ?? throw new TypeMismatchException(
             $"{host} has no layout that a device could share: pass its device type too, from module.Type(name)");
 
     internal long[] ShapeIn(HostType host, ReadOnlySpan<long> shape)

@@ -60,7 +60,8 @@ internal static class HostTypes
 
     private static HostType Describe(Type type)
     {
-        if (DeviceLayoutAttribute.TypeOf(type) is { } own && (type.IsEnum || type.IsExplicitLayout))
+        // The byte that stands for an enum of bool holds more than that does, and so is checked as a number.
+        if (DeviceLayoutAttribute.TypeOf(type) is { HoldsBool: false } own && (type.IsEnum || type.IsExplicitLayout))
         {
             bool isNumeric = own.Kind is DeviceTypeKind.Enum or DeviceTypeKind.Scalar;
             return new PlainType(DeviceType.OrLayoutOf(type, own), (int)own.Size, isNumeric: isNumeric);

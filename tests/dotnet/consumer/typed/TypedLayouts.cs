@@ -116,6 +116,10 @@ internal static unsafe class TypedLayouts
         using var whole = bits.Reinterpret<UInt128>();
         Expect.That(whole.Read() == many + (UInt128.One << 100) && bits.Read().Many == many);
 
+        using var answers = device.Upload([RareModule.Types.Answer.Yes]);
+        Expect.Throws<BadValueException>(() => answers.Fill((RareModule.Types.Answer)2), "0 to 1");
+        Expect.That(answers.ElementType.Name == "Answer" && answers.ToArray() is [RareModule.Types.Answer.Yes]);
+
         var handles = default(RareModule.Types.Handles);
         handles.Tiny[1].Bits = 0x40;
         using var uploaded = device.UploadValue(handles);
