@@ -14,7 +14,7 @@ import cubind
 ROOT = Path(__file__).parents[2]
 HEADER = ROOT / "capi/include/cubind.h"
 TARGETS = ["sm_90", "compute_75", "host"]
-PROTOCOLS = re.compile("__(call|[gs]etitem|contains|iter|len|enter|eq|dlpack|cuda_.*)__")
+PROTOCOLS = re.compile("__(call|[gs]etitem|contains|iter|len|enter|eq|bool|hash|dlpack.*|cuda_.*)__")
 
 
 def exported_symbols() -> list[str]:
@@ -59,7 +59,8 @@ def _class(name: str, kind: type) -> Iterator[str]:
     yield from (f"{name}[{place}] is {field}" for place, field in enumerate(getattr(kind, "_fields", ())))
     own = {member for base in kind.__mro__ if base.__module__.startswith("cubind") for member in vars(base)}
     for member in sorted(own):
-        if not member.startswith("_") and callable(getattr(kind, member)):
+        has_names = member == "__dlpack__" or (kind, member) == (cubind.inout, "__init__")
+        if (has_names or not member.startswith("_")) and callable(getattr(kind, member)):
             yield from _function(f"{name}.{member}", getattr(kind, member))
         elif not member.startswith("_") or PROTOCOLS.fullmatch(member):
             yield f"{name}.{member}"
@@ -90,6 +91,13 @@ def freeze(folder: Path) -> None:
     program.save(folder / "saved.program")
     (folder / "saved.pickle").write_bytes(pickle.dumps(program))
     (folder / "inspect.json").write_text(command("inspect", "--json", folder / "saved.program"))
+    names = [
+        "--class",
+        "AsGenerated",
+        "--namespace",
+        f"Cubind.Compatibility.V{folder.name.replace('.', 'x')}",
+    ]
+    command("generate", "--csharp", folder / "saved.program", *names, "-o", folder / "AsGenerated.g.cs")
     (folder / "command.txt").write_text("\n".join(command_options()) + "\n")
 
 

@@ -19,6 +19,19 @@ public static class Client
         using DeviceModule loaded = device.Load(program);
         await Use(device, loaded);
         UseTyped(device);
+        UseAsGenerated(device);
+    }
+
+    private static void UseAsGenerated(Device device)
+    {
+        using var module = new AsGenerated(device);
+        module.SimParams.Write(new() { Mode = AsGenerated.Types.SimMode.Fast, Word = new() { Real = 0.5f } });
+        Expect(module.SimParams.Read() is { Mode: AsGenerated.Types.SimMode.Fast, Word.Real: 0.5f });
+        using DeviceBuffer<int> result = device.Empty<int>(1);
+        module.Difference.Launch(1, 1, result, new() { First = 2, Second = 9 });
+        using var row = device.UploadValue(new AsGenerated.Types.SimRow());
+        using var word = device.Zeros<AsGenerated.Types.SimWord>(1);
+        Expect(result.ToArray() is [7] && row.ElementType.Name == "sim::Row" && word.ElementType.Name == "sim::Word");
     }
 
     private static void UseTyped(Device device)
