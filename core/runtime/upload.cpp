@@ -136,10 +136,10 @@ TypeRef Upload::element_for(const Value& from, const Type& pointer) {
 
 Upload::Target Upload::place_host_data(const Value& from, const Type& pointer, bool shared) {
   if (shared) {
-    for (auto [entry, end] = seen_.equal_range(from.data); entry != end; ++entry) {
-      const Seen& seen = entry->second;
-      if (same_data(seen.from, from) && agree(*seen.pointee, *pointer.element)) return seen.target;
-    }
+    const auto is_same = [&](const Seen& seen) {
+      return same_data(seen.from, from) && agree(*seen.pointee, *pointer.element);
+    };
+    if (const Seen* seen = seen_.find(from.data, is_same)) return seen->target;
   }
   const TypeRef type = element_for(from, pointer);
   Shape shape = infer_shape(from, *type, *this);
@@ -149,7 +149,7 @@ Upload::Target Upload::place_host_data(const Value& from, const Type& pointer, b
 
   Target target = target_of(allocate_buffer(device_, type, shape, queue_));
   send(*target.buffer, from, shape, *this, queue_);
-  if (seen_as != nullptr) seen_.emplace(from.data, Seen{from, seen_as, target});
+  if (seen_as != nullptr) seen_.add({from, seen_as, target});
   return target;
 }
 
@@ -195,7 +195,7 @@ Upload::Target Upload::gather(const Value& from, const TypeRef& type, Shape shap
   std::fill(piece.data + size, piece.data + reserved, std::byte{0});
   segments_.add(piece.offset, type, shape);
   Target target{piece.offset, true, nullptr, count};
-  if (seen_as != nullptr) seen_.emplace(from.data, Seen{from, seen_as, target});
+  if (seen_as != nullptr) seen_.add({from, seen_as, target});
   Pending pending{from, type.get(), std::move(shape), piece};
   if (frame_.depth < kMostRecursion) {
     convert_pending(pending, frame_.depth + 1 + nesting(*type));

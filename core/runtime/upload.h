@@ -1,7 +1,6 @@
 #pragma once
 
-#include <unordered_map>
-
+#include "base/address_table.h"
 #include "runtime/buffer.h"
 #include "runtime/staging.h"
 #include "runtime/type_handles.h"
@@ -80,6 +79,8 @@ class Upload final : public HandleResolver {
     Value from;
     const Type* pointee;
     Target target;
+
+    [[nodiscard]] const void* address() const { return from.data; }
   };
 
   void pointer(const Value& from, const Type& to, std::byte* out) override;
@@ -110,7 +111,7 @@ class Upload final : public HandleResolver {
   Claims claims_;
   std::vector<Claim> gathered_claims_;  ///< Their slots are offsets.
   std::vector<Pending> pending_;
-  std::unordered_multimap<const std::byte*, Seen> seen_;
+  AddressTable<Seen> seen_;
   std::vector<InOut> inouts_;
 };
 

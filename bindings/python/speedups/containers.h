@@ -24,9 +24,7 @@ class Containers {
   /// False if only the package can describe it. The caller keeps `object` alive.
   bool describe(PyObject* object, cubind_value& value) {
     if (!is_container(object)) return false;
-    bool done = start() && open(object, value, true);
-    // Containers wait in a list, so that a long chain or a cycle needs no recursion.
-    while (done && unfilled_ != nullptr) done = fill(*std::exchange(unfilled_, unfilled_->next));
+    const bool done = start() && open(object, value, true) && fill_until(nullptr);
     if (!done) PyErr_Clear();
     return done;
   }
@@ -38,6 +36,7 @@ class Containers {
 
  private:
   static constexpr Py_ssize_t kLongList = 16;
+  static constexpr int kMostDepth = 16;
 
   struct Table {
     PyObject* source;
@@ -141,6 +140,16 @@ class Containers {
     return true;
   }
 
+  /// Filling a container at once finds it in the cache. Deep ones wait in a list, to spare the stack.
+  bool fill_until(const Table* last) {
+    if (depth_ == kMostDepth) return true;
+    bool done = true;
+    ++depth_;
+    while (done && unfilled_ != last) done = fill(*std::exchange(unfilled_, unfilled_->next));
+    --depth_;
+    return done;
+  }
+
   bool fill(const Table& table) {
     auto* values = static_cast<cubind_value*>(const_cast<void*>(table.value.data));
     if (!PyDict_CheckExact(table.source)) {
@@ -161,8 +170,9 @@ class Containers {
 
   bool add(const Table& parent, PyObject* item, cubind_value& value) {
     // A tuple is described each time that it is met, and so is all that it holds.
-    if (is_container(item))
-      return open(item, value, Py_REFCNT(item) > 1 || PyTuple_CheckExact(parent.source));
+    const bool may_recur = Py_REFCNT(item) > 1 || PyTuple_CheckExact(parent.source);
+    const Table* last = unfilled_;
+    if (is_container(item)) return open(item, value, may_recur) && fill_until(last);
     auto* word = allocate<std::uint64_t>(1);
     if (word == nullptr || !describe_simple(item, value, *word)) return false;
     return (value.flags & CUBIND_VALUE_NO_WIDTH) != 0 || keep(item);
@@ -171,6 +181,7 @@ class Containers {
   PyObject* kept_ = nullptr;  ///< A list.
   PyObject* seen_ = nullptr;  ///< A dict from a container's address to its Table's.
   Table* unfilled_ = nullptr;
+  int depth_ = 0;
   void* block_ = nullptr;  ///< It starts with the address of the block before.
   char* next_ = nullptr;
   std::size_t room_ = 0;
