@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "guard.h"
+#include "reflect/declarations.h"
 #include "runtime/launch.h"
 
 using namespace cubind;
@@ -38,12 +39,9 @@ cubind_status cubind_kernel_parameter(cubind_kernel kernel, uint32_t index, cubi
   return produce_info(info, [&] {
     cubind_type& result = required(type, "type");
     const Use<Kernel> used(kernel);
-    const std::vector<Parameter>& parameters = used->info.parameters;
-    if (index >= parameters.size())
-      fail(Status::BadIndex, used->name, "() has ", counted(parameters.size(), "parameter"), ", so none at ",
-           index);
-    result = issue_type(share(used->module->types(), parameters[index].type));
-    return cubind_member_info{.name = parameters[index].name.c_str(), .bytes = parameters[index].size};
+    const Parameter& parameter = parameter_at(used->info, used->name, index);
+    result = issue_type(share(used->module->types(), parameter.type));
+    return cubind_member_info{.name = parameter.name.c_str(), .bytes = parameter.size};
   });
 }
 

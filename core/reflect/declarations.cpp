@@ -37,11 +37,14 @@ const Parameter& Declarations::parameter(std::size_t kernel, std::size_t index) 
   const Declaration& owner = at(kernel);
   if (owner.kernel == nullptr)
     fail(Status::BadIndex, "declaration ", kernel, ", '", owner.name, "', is no kernel");
-  const std::vector<Parameter>& parameters = owner.kernel->parameters;
-  if (index >= parameters.size())
-    fail(Status::BadIndex, owner.name, "() has ", counted(parameters.size(), "parameter"), ", so none at ",
-         index);
-  return parameters[index];
+  return parameter_at(*owner.kernel, owner.name, index);
+}
+
+const Parameter& parameter_at(const KernelInfo& kernel, std::string_view name, std::size_t index) {
+  const std::size_t count = kernel.parameters.size();
+  if (index >= count)
+    fail(Status::BadIndex, name, "() has ", counted(count, "parameter"), ", so none at ", index);
+  return kernel.parameters[index];
 }
 
 }  // namespace cubind

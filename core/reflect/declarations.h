@@ -32,4 +32,7 @@ class Declarations {
   std::vector<Declaration> all_;
 };
 
+/// Throws BadIndex, in which the kernel is called `name`.
+const Parameter& parameter_at(const KernelInfo& kernel, std::string_view name, std::size_t index);
+
 }  // namespace cubind

@@ -116,9 +116,9 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
         return new DeviceType(type);
     }
 
-    /// <summary>Whether it is the layout that memory for T gets by default.</summary>
     internal bool HoldsBool => info.Scalar == Native.Builtin.Bool;
 
+    /// <summary>Whether it is the layout that memory for T gets by default.</summary>
     internal bool IsLayoutOf<T>() => Describe(OrLayoutOf<T>(null)).Id == info.Id;
 
     internal static DeviceType? OrNull(Handle type) => type.IsInvalid ? null : new DeviceType(type);

@@ -43,23 +43,11 @@ public sealed unsafe class JaggedArray<T> : DeviceMemory
     /// The rows' lengths, for a kernel's <c>const int*</c>. The buffer belongs to this object, and is valid until
     /// a row is appended or the object is disposed.
     /// </summary>
-    public DeviceBuffer<int> Lengths
+    public DeviceBuffer<int> Lengths => OnePerRow(ref lengths, static rows =>
     {
-        get
-        {
-            lock (gate)
-            {
-                if (lengths is null || lengths.IsDisposed || lengths.Length != Count)
-                {
-                    cubind_jagged_lengths(Handle, out Handle buffer).Check();
-                    lengths?.Dispose();
-                    lengths = new DeviceBuffer<int>(buffer);
-                }
-
-                return lengths;
-            }
-        }
-    }
+        cubind_jagged_lengths(rows.Handle, out Handle buffer).Check();
+        return new DeviceBuffer<int>(buffer);
+    });
 
     /// <summary>A view of the row that a pointer leads to now, or null if a kernel has cleared it.</summary>
     public DeviceBuffer<T>? this[long row]
@@ -77,7 +65,8 @@ public sealed unsafe class JaggedArray<T> : DeviceMemory
     /// <see cref="Lengths"/> is.
     /// </summary>
     [return: NotNullIfNotNull(nameof(rows))]
-    public static implicit operator DeviceBuffer<DeviceBuffer<T>?>?(JaggedArray<T>? rows) => rows?.Table();
+    public static implicit operator DeviceBuffer<DeviceBuffer<T>?>?(JaggedArray<T>? rows) =>
+        rows?.OnePerRow(ref rows.table, static rows => rows.Pointers<DeviceBuffer<T>?>());
 
     /// <summary>Adds a row. Rows are gathered, and uploaded a few MiB at a time.</summary>
     public void Append(ReadOnlySpan<T> row)
@@ -114,17 +103,20 @@ public sealed unsafe class JaggedArray<T> : DeviceMemory
         }
     }
 
-    private DeviceBuffer<DeviceBuffer<T>?> Table()
+    /// <summary>The buffer in <paramref name="kept"/>, which is fetched anew once rows have been added.</summary>
+    private DeviceBuffer<TItem> OnePerRow<TItem>(
+        ref DeviceBuffer<TItem>? kept, Func<JaggedArray<T>, DeviceBuffer<TItem>> fetch)
     {
         lock (gate)
         {
-            if (table is null || table.IsDisposed || table.Length != Count)
+            if (kept is null || kept.IsDisposed || kept.Length != Count)
             {
-                table?.Dispose();
-                table = Pointers<DeviceBuffer<T>?>();
+                DeviceBuffer<TItem> fetched = fetch(this);
+                kept?.Dispose();
+                kept = fetched;
             }
 
-            return table;
+            return kept;
         }
     }
 
