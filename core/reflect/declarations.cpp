@@ -1,6 +1,7 @@
 #include "reflect/declarations.h"
 
 #include <map>
+#include <set>
 
 #include "base/error.h"
 
@@ -25,6 +26,15 @@ Declarations::Declarations(std::shared_ptr<const Interface> interface) : interfa
   for (const NamedType& named : interface_->types) {
     if (named.listed) all_.push_back({.name = named.name, .type = named.type});
   }
+}
+
+std::vector<std::string> Declarations::names(DeclarationKind kind) const {
+  std::vector<std::string> names;
+  std::set<std::string_view> seen;
+  for (const Declaration& each : all_) {
+    if (each.kind == kind && seen.insert(each.name).second) names.push_back(each.name);
+  }
+  return names;
 }
 
 const Declaration& Declarations::at(std::size_t index) const {

@@ -22,6 +22,8 @@ class Declarations {
   explicit Declarations(std::shared_ptr<const Interface> interface);
 
   [[nodiscard]] std::size_t count() const { return all_.size(); }
+  /// Each name once. A kernel's or a global's finds it and no other.
+  [[nodiscard]] std::vector<std::string> names(DeclarationKind kind) const;
   // These two throw BadIndex.
   [[nodiscard]] const Declaration& at(std::size_t index) const;
   [[nodiscard]] const Parameter& parameter(std::size_t kernel, std::size_t index) const;

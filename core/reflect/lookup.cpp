@@ -103,6 +103,9 @@ std::size_t find_kernel(const Interface& interface, std::string_view name) {
     });
   }
   if (found.size() == 1) return found[0];
+  for (const std::size_t i : found) {
+    if (unique_kernel_name(interface, i) == name) return i;
+  }
   if (!found.empty()) {
     std::vector<std::string> candidates;
     for (const std::size_t i : found) candidates.push_back(cat("'", unique_kernel_name(interface, i), "'"));
@@ -125,6 +128,10 @@ std::size_t find_kernel(const Interface& interface, std::string_view name) {
 std::size_t find_global(const Interface& interface, std::string_view name) {
   const Indices found = find_entities(interface.globals, name);
   if (found.size() == 1) return found[0];
+  // Namesakes go by their symbols, and one that is not mangled has no other name.
+  for (const std::size_t i : found) {
+    if (interface.globals[i].symbol == name) return i;
+  }
   if (!found.empty()) {
     std::vector<std::string> candidates;
     for (const std::size_t i : found) candidates.push_back(cat("'", interface.globals[i].symbol, "'"));

@@ -10,23 +10,6 @@ bool may_hold_pointers(const Type* type, std::uint64_t size) {
   return type != nullptr ? has_pointers(*type) : size >= sizeof(Address);
 }
 
-template <class Entry>
-std::vector<std::string> listed_names(const std::vector<Entry>& entries) {
-  std::vector<std::string> names;
-  for (const Entry& entry : entries) {
-    if (entry.listed) names.push_back(entry.name);
-  }
-  return names;
-}
-
-std::vector<std::string> listed_kernels(const Interface& interface) {
-  std::vector<std::string> names;
-  for (std::size_t i = 0; i < interface.kernels.size(); ++i) {
-    if (interface.kernels[i].listed) names.push_back(unique_kernel_name(interface, i));
-  }
-  return names;
-}
-
 }  // namespace
 
 Module::Module(Device& owner, std::shared_ptr<const Program> program)
@@ -34,9 +17,10 @@ Module::Module(Device& owner, std::shared_ptr<const Program> program)
       program_(std::move(program)),
       image_(select_image(*program_, owner.properties().target)),
       loaded_(owner.backend().load(image_)),
-      kernel_names(listed_kernels(interface())),
-      global_names(listed_names(interface().globals)),
-      type_names(listed_names(interface().types)) {
+      declarations_(image_.interface),
+      kernel_names(declarations_.names(DeclarationKind::Kernel)),
+      global_names(declarations_.names(DeclarationKind::Global)),
+      type_names(declarations_.names(DeclarationKind::Type)) {
   for (std::size_t i = 0; i < interface().globals.size(); ++i) {
     const GlobalInfo& global = interface().globals[i];
     if (global.listed && !global.is_const && may_hold_pointers(global.type, global.size)) {

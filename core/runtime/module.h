@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "reflect/declarations.h"
 #include "runtime/device.h"
 #include "runtime/holder.h"
 #include "runtime/name_list.h"
@@ -50,6 +51,7 @@ class Module final : public Holder {
   std::shared_ptr<const Program> program_;
   const Image& image_;
   std::unique_ptr<LoadedImage> loaded_;
+  Declarations declarations_;
   std::vector<AddressRange> pointer_memory_;
   std::mutex mutex_;
   std::unordered_map<std::string_view, std::shared_ptr<const Place>, PathHash> places_;

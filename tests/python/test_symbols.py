@@ -49,6 +49,25 @@ def test_globals_are_listed_by_their_cpp_names(mod):
     assert ("sim::dt" in mod, "params.dt" in mod, "nothing" in mod) == (True, True, False)
 
 
+NAMESAKES = """
+__device__ int x = 1;
+namespace { __device__ double x = 2; }
+namespace a { __device__ int x = 3; namespace { __device__ double x = 4; } typedef int T; }
+namespace b { typedef float T; }
+__global__ void k(a::T* out, b::T by) { *out = (::x + a::x) * by; }
+"""
+
+
+def test_globals_of_one_name_go_by_their_symbols(dev):
+    with dev.compile(NAMESAKES) as mod:
+        assert len(set(mod.globals)) == 4
+        assert {"x", "_ZN1a1xE"} < set(mod.globals)
+        assert (mod["x"], mod["_ZN1a1xE"]) == (1, 3)
+        with pytest.raises(KeyError, match=r"several globals are named 'a::x'.*_ZN1a1xE"):
+            mod["a::x"]
+        assert mod.types == ("T",)
+
+
 def test_a_kernel_sees_what_paths_wrote(dev, mod):
     mod.update(
         {

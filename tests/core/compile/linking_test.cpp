@@ -1,5 +1,6 @@
 #include "compile/nvrtc.h"
 #include "compile/program_format.h"
+#include "reflect/declarations.h"
 #include "support.h"
 
 namespace cubind {
@@ -37,6 +38,23 @@ TEST_F(Linking, EachSourceKeepsItsTypesAlsoWhenSavedOrGivenForAnImage) {
     EXPECT_EQ(parameters(interface, "scale<int>"), "int* x");
     EXPECT_EQ(layout(find_type(interface, "P")), "16/8: c@0 d@8");
     EXPECT_EQ(find_type(interface, "Spare").size, 2);
+  }
+}
+
+TEST_F(Linking, NamesakesInAnImageWithNoSourceAreListedByNamesThatFindThem) {
+  reflect({.text = R"(__device__ int count; extern "C" __global__ void k() { ++count; })",
+           .linked = {{.text = R"(static __device__ double count;
+                                  extern "C" { static __global__ void k(int) { ++count; } })"}}});
+  const auto interface = import_image(program->images[0].bytes, nullptr, kHopper)->images[0].interface;
+  const Declarations declarations(interface);
+  ASSERT_EQ(declarations.count(), 4);
+  for (std::size_t i = 0; i < declarations.count(); ++i) {
+    const Declaration& each = declarations.at(i);
+    if (each.kernel != nullptr) {
+      EXPECT_EQ(&kernel(*interface, each.name), each.kernel);
+    } else {
+      EXPECT_EQ(&global(*interface, each.name), each.global);
+    }
   }
 }
 
