@@ -88,7 +88,7 @@ case ${1:-all} in
     ;;
   samples | python | dotnet | bench)
     build cubind
-    if [[ $1 == python ]]; then build scripted_driver cubind_cli; fi
+    if [[ $1 == python ]]; then build scripted_driver cubind_cli samples; fi
     step "$1" "test_$1" "${@:2}"
     ;;
   *) die "no suite is called '$1'; there are native, sanitizers, samples, python, dotnet, bench and packages" ;;

@@ -94,6 +94,23 @@ def test_several_sources_link_into_one_module(dev, tmp_path):
     assert number.read() == 7
 
 
+C_HEADERS = """
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <cfloat>
+#include <cstdint>
+#include <type_traits>
+__device__ std::int64_t digits = std::is_integral<uint8_t>::value + FLT_DIG;
+"""
+
+
+def test_nvrtc_has_the_c_headers_and_names_one_that_is_for_the_host(dev):
+    assert dev.compile(C_HEADERS, compiler="nvrtc")["digits"] == 7
+    with pytest.raises(cubind.Error, match="<iostream>"):
+        dev.compile("#include <iostream>", compiler="nvrtc")
+
+
 STANDARD = """
 #include <array>
 #include <cmath>

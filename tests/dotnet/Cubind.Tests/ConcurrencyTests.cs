@@ -27,6 +27,22 @@ public abstract class ConcurrencyTests(string device) : DeviceTest(device)
     }
 
     [Fact]
+    public async Task ProcessesShareAnEmptyCacheAndReplaceATruncatedEntry()
+    {
+        DirectoryInfo cache = Directory.CreateTempSubdirectory();
+        (int, string, string) Compile() => Scenarios.InChild("compile", Device, cache.FullName);
+        var results = await Task.WhenAll(Enumerable.Range(0, 16).Select(_ => Task.Factory.StartNew(
+            Compile, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default)));
+        Assert.All(results, result => Assert.Equal((0, "7", ""), result));
+
+        string entry = Assert.Single(Directory.GetFiles(Path.Combine(cache.FullName, "programs")));
+        File.WriteAllBytes(entry, File.ReadAllBytes(entry)[..100]);
+        Assert.Equal((0, "7", ""), Compile());
+        Assert.True(new FileInfo(entry).Length > 100);
+        cache.Delete(recursive: true);
+    }
+
+    [Fact]
     public async Task DisposingDuringLaunchesIsAnErrorAndNoCrash()
     {
         var output = Device.Zeros<float>(1);

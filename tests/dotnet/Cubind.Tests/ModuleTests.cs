@@ -41,6 +41,21 @@ public abstract class ModuleTests(string device) : DeviceTest(device)
     }
 
     [Fact]
+    public void StandardHeadersCompile()
+    {
+        using DeviceModule module = Device.Compile("""
+            #include <math.h>
+            #include <stdint.h>
+            #include <stdio.h>
+            #include <cfloat>
+            #include <cstdint>
+            #include <type_traits>
+            __device__ std::int64_t digits = std::is_integral<uint8_t>::value + FLT_DIG;
+            """);
+        Assert.Equal(7, module.Symbol("digits").Read<long>());
+    }
+
+    [Fact]
     public void CompileErrorCarriesTheLog() =>
         Refused<CompileException>(() => Device.Compile("__global__ void k() { undeclared = 1; }"), "undeclared");
 

@@ -15,7 +15,7 @@ internal static class Scenarios
 
     private static readonly List<object> Globals = [];
 
-    public static (int Status, string Output, string Errors) InChild(string scenario, Device device)
+    public static (int Status, string Output, string Errors) InChild(string scenario, Device device, string? cache = null)
     {
         string[] arguments = [typeof(Scenarios).Assembly.Location, Option, scenario, device.Id];
         var start = new ProcessStartInfo(Environment.ProcessPath!, arguments)
@@ -23,6 +23,11 @@ internal static class Scenarios
             RedirectStandardOutput = true,
             RedirectStandardError = true,
         };
+        if (cache is not null)
+        {
+            start.Environment["CUBIND_CACHE_DIR"] = cache;
+        }
+
         using Process child = Process.Start(start)!;
         Task<string> errors = child.StandardError.ReadToEndAsync();
         string output = child.StandardOutput.ReadToEnd();
@@ -42,6 +47,9 @@ internal static class Scenarios
                 return 0;
             case "fault-async":
                 await FaultWhileAwaiting(device);
+                return 0;
+            case "compile":
+                CompileAndLaunch(device);
                 return 0;
             default:
                 return 2;
@@ -66,6 +74,15 @@ internal static class Scenarios
 
         launch.Launch();
         GC.Collect();
+    }
+
+    private static void CompileAndLaunch(string id)
+    {
+        using var device = Device.Open(id);
+        using DeviceModule module = device.Compile("__global__ void put(int* out) { *out = 7; }");
+        using var output = device.Zeros<int>(1);
+        module.Kernel("put").Launch(1, 1, output);
+        Console.Write(output.ToArray()[0]);
     }
 
     private static void FaultInsideUsings(string id)

@@ -134,6 +134,22 @@ public abstract class StructTests(string device) : DeviceTest(device)
     }
 
     [Fact]
+    public void DictionaryFillsAPaddedStructByName()
+    {
+        using DeviceModule module = Device.Compile("""
+            struct Mixed { char tag; float4 v; double w; };
+            __global__ void put(double* out, Mixed m) { out[0] = m.tag, out[1] = m.v.w, out[2] = m.w; }
+            """);
+        Assert.Equal([0, 16, 32], module.Type("Mixed").Fields.Select(field => field.Offset));
+        using var output = Device.Zeros<double>(3);
+        void Put(string tag) => module.Kernel("put").Launch(
+            1, 1, output, new Dictionary<string, object> { ["w"] = 2.5, ["v"] = (1, 2, 3, 4), [tag] = 7 });
+        Put("tag");
+        Assert.Equal([7, 4, 2.5], output.ToArray());
+        Refused<TypeMismatchException>(() => Put("tga"), "tga", "tag");
+    }
+
+    [Fact]
     public void TypesWithNoCounterpartAreRefused()
     {
         Symbol constant = Module.Symbol("constant");
