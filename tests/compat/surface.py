@@ -38,6 +38,19 @@ def command_options() -> list[str]:
     )
 
 
+def settings() -> list[str]:
+    """What a project file or the environment can set. tests/packages checks the list of variables."""
+    build = ROOT / "bindings/dotnet/Cubind.Build"
+    targets = (build / "Cubind.targets").read_text()
+    found = {
+        "item": re.findall(r"@\((Cuda\w+)\)", targets),
+        "property": re.findall(r"\$\((Cuda\w+)\)", targets),
+        "metadata": re.findall(r'(?:GetMetadata|List)\("(\w+)"\)', (build / "KernelItem.cs").read_text()),
+        "variable": re.findall(r"`(CUBIND_\w+)`", (ROOT / "docs/environment.md").read_text()),
+    }
+    return sorted({f"{kind} {name}" for kind, names in found.items() for name in names})
+
+
 def _function(name: str, function: object) -> Iterator[str]:
     """The first line holds what is required, so that only an optional parameter can be added."""
     parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
@@ -98,6 +111,7 @@ def freeze(folder: Path) -> None:
         f"Cubind.Compatibility.V{folder.name.replace('.', 'x')}",
     ]
     command("generate", "--csharp", folder / "saved.program", *names, "-o", folder / "AsGenerated.g.cs")
+    (folder / "settings.txt").write_text("\n".join(settings()) + "\n")
     (folder / "command.txt").write_text("\n".join(command_options()) + "\n")
 
 

@@ -88,6 +88,12 @@ def test_the_command_has_every_option(release):
     assert lost(release / "command.txt", surface["command_options"]()) == []
 
 
+def test_every_setting_is_still_read(release):
+    if not (TESTS.parent / "bindings/dotnet/Cubind.Build").is_dir():
+        pytest.skip("needs the checkout")
+    assert lost(release / "settings.txt", surface["settings"]()) == []
+
+
 def cut_to(model, value):
     """The value without the keys that were added since the model."""
     if isinstance(model, dict):
