@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <string_view>
+#include <thread>
 
 #include "backend/cuda/driver.h"
 #include "device_calls.h"
@@ -38,10 +39,28 @@ CUresult planned_result(const char* name, const Traits& traits) {
   return fails ? failure.result : CUDA_SUCCESS;
 }
 
+/// It polls, since ThreadSanitizer would take a barrier as ordering the library's threads.
+void attend_meeting(const char* name) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  for (bool arriving = true;; arriving = false) {
+    {
+      const Turn turn;
+      Meeting& meeting = machine().meeting;
+      if (meeting.function != name) return;
+      if (arriving) --meeting.missing;
+      if (meeting.missing == 0 || std::chrono::steady_clock::now() > deadline)
+        return meeting.function.clear();
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
 CUresult enter(const char* name, const Traits& traits, const std::function<bool()>& body) {
+  attend_meeting(name);
   const Turn turn;
   machine().function = name;
   ++machine().calls;
+  ++machine().calls_by_function[name];
   try {
     if (!machine().started) starter = getpid();
     if (!machine().started && !traits.before_init) misuse("before cuInit", CUDA_ERROR_NOT_INITIALIZED);

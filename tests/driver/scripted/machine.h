@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <string_view>
 #include <typeinfo>
 
 #include "script.h"
@@ -69,6 +70,11 @@ struct Block {
   bool global = false;
 };
 
+struct Meeting {
+  std::string function;  ///< Empty once it is over.
+  int missing = 0;
+};
+
 struct Machine {
   Setup setup;
   bool started = false;
@@ -84,7 +90,9 @@ struct Machine {
   Failure failure;
   std::uint64_t counted = 0;
   std::string first_failed;
+  Meeting meeting;
   std::uint64_t calls = 0;
+  std::map<std::string_view, std::uint64_t> calls_by_function;
   const char* function = "";
   std::vector<std::string> misuses;
 

@@ -48,6 +48,22 @@ std::string heal() {
   return std::exchange(machine().first_failed, "");
 }
 
+void plan_meeting(const std::string& function, int threads) {
+  const Turn turn;
+  machine().meeting = {function, threads};
+}
+
+bool has_met() {
+  const Turn turn;
+  return std::exchange(machine().meeting, {}).missing == 0;
+}
+
+std::uint64_t calls_to(const std::string& function) {
+  const Turn turn;
+  const auto found = machine().calls_by_function.find(function);
+  return found == machine().calls_by_function.end() ? 0 : found->second;
+}
+
 Census census() {
   const Turn turn;
   const Machine& state = machine();

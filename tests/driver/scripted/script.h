@@ -35,6 +35,14 @@ void plan(const Failure& failure);
 /// Ends the plan, and names the first call that it failed, if any.
 std::string heal();
 
+/// The next calls to `function` wait for one another, until that many threads are in it at once.
+void plan_meeting(const std::string& function, int threads);
+/// Whether they all came. If they do not, the others give up after a minute.
+bool has_met();
+
+/// How often a function such as "cuGraphLaunch" has been called.
+std::uint64_t calls_to(const std::string& function);
+
 /// What exists now, on all devices.
 struct Census {
   std::uint64_t calls = 0;
