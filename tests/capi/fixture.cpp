@@ -1,8 +1,10 @@
 #include "fixture.h"
 
+#include <barrier>
 #include <cstdlib>
 #include <map>
 #include <string_view>
+#include <thread>
 
 namespace capi_test {
 
@@ -23,6 +25,22 @@ testing::AssertionResult refused(cubind_status status, cubind_status expected,
 
 cubind_launch_config threads(uint32_t count, cubind_stream stream) {
   return {.size = sizeof(cubind_launch_config), .grid = {1}, .block = {count}, .stream = stream};
+}
+
+void on_threads(int count, const std::function<void(int)>& body) {
+  std::barrier start(count);
+  std::vector<std::jthread> running;
+  running.reserve(count);
+  for (int i = 0; i < count; ++i) {
+    running.emplace_back([&, i] {
+      start.arrive_and_wait();
+      try {
+        body(i);
+      } catch (const std::exception& error) {
+        ADD_FAILURE() << "thread " << i << ": " << error.what();
+      }
+    });
+  }
 }
 
 void OnDevice::SetUp() {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <vector>
@@ -15,6 +16,9 @@ testing::AssertionResult refused(cubind_status status, cubind_status expected,
                                  std::initializer_list<const char*> words = {});
 
 cubind_launch_config threads(uint32_t count, cubind_stream stream = 0);
+
+/// Starts `body(i)` on `count` threads at once, and waits for them. An exception in one fails the test.
+void on_threads(int count, const std::function<void(int)>& body);
 
 /// Runs each test on the host device and on a GPU, and fails one that leaves device memory in use.
 class OnDevice : public testing::TestWithParam<const char*> {
@@ -64,10 +68,14 @@ Handle follow(cubind_module module, const char* path);
 
 }  // namespace capi_test
 
-/// Declares a suite whose TEST_Ps run on both devices.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define CAPI_SUITE(name)                                            \
-  using name = OnDevice;                                            \
+/// Makes the TEST_Ps of a class that derives from OnDevice run on both devices.
+#define CAPI_ON_BOTH_DEVICES(name)                                  \
   INSTANTIATE_TEST_SUITE_P(, name, testing::Values("host", "cuda"), \
                            [](const auto& test) { return std::string(test.param); })
+
+/// Declares a suite whose TEST_Ps run on both devices.
+#define CAPI_SUITE(name) \
+  using name = OnDevice; \
+  CAPI_ON_BOTH_DEVICES(name)
 // NOLINTEND(bugprone-macro-parentheses)

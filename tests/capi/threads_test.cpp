@@ -1,6 +1,6 @@
 // Many threads at once. These tests also run under ThreadSanitizer.
+#include <array>
 #include <atomic>
-#include <barrier>
 #include <thread>
 
 #include "fixture.h"
@@ -14,22 +14,7 @@ constexpr int thread_count = 16;
 constexpr cubind_source pair_source{.path = "samples/kernels/by_value.cu"};
 constexpr cubind_source pointer_source{.path = "samples/kernels/global_pointer.cu"};
 
-template <typename Body>
-void on_each_thread(const Body& body) {
-  std::barrier start(thread_count);
-  std::vector<std::jthread> running;
-  running.reserve(thread_count);
-  for (int i = 0; i < thread_count; ++i) {
-    running.emplace_back([&, i] {
-      start.arrive_and_wait();
-      try {
-        body(i);
-      } catch (const std::exception& error) {
-        ADD_FAILURE() << "thread " << i << ": " << error.what();
-      }
-    });
-  }
-}
+void on_each_thread(const std::function<void(int)>& body) { on_threads(thread_count, body); }
 
 TEST_P(Threads, EachCompilesWritesLaunchesAndReleases) {
   // The host's compiler is slow, so there the threads share one source, which the cache then has.

@@ -73,6 +73,15 @@ Value many(std::vector<T> items, cubind_type type = type_of<T>()) {
   return {{.type = type, .data = copy->first.data(), .shape = &copy->second, .rank = 1}, copy};
 }
 
+/// Numbers that are all different, so that any misplaced part of a copy shows.
+template <typename T>
+std::vector<T> counting(int64_t count, int64_t first = 1, int64_t step = 1) {
+  std::vector<T> items(count);
+  T* item = items.data();
+  for (int64_t i = 0; i < count; ++i) item[i] = static_cast<T>(first + i * step);
+  return items;
+}
+
 Value pointer_to(cubind_buffer buffer);
 Value list(const std::vector<Value>& items);
 Value record(const std::vector<Value>& named_items);
