@@ -104,10 +104,10 @@ void recorded_graph(cubind_device device) {
 }
 
 void large_copies(cubind_device device) {
-  static const Value data = many(Ints(2'100'000, 3));
+  static const Value data = many(counting<int32_t>(2'100'000));
   Handle buffer = make(cubind_buffer_upload, device, data.get(), 0, 0);
   static Ints back(2'100'000);
-  back.front() = back.back() = 0;
+  std::memset(back.data(), 0, back.size() * sizeof(int32_t));
   const cubind_value destination{.type = CUBIND_I32, .data = back.data(), .shape = data.shape, .rank = 1};
   ok(cubind_buffer_read(buffer, &destination, 0));
   EXPECT_EQ(std::memcmp(back.data(), data.data, back.size() * sizeof(int32_t)), 0);
