@@ -23,10 +23,10 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 cubind_scripted_test(test_driver ${sources})
 add_test(NAME driver COMMAND test_driver WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
-# The C API's tests that launch only kernels with stand-ins.
-cubind_scripted_test(test_on_scripted)
+# The tests of threads, and those of the C API that launch only kernels with stand-ins.
+cubind_scripted_test(test_on_scripted threads/copier_test.cpp threads/many_cores.cpp)
 target_link_libraries(test_on_scripted PRIVATE capi_threads)
 if(NOT CUBIND_SANITIZE STREQUAL thread)
-  target_link_libraries(test_on_scripted PRIVATE capi_bad_arguments)
+  target_link_libraries(test_on_scripted PRIVATE capi_bad_arguments capi_graph_ownership)
 endif()
 add_test(NAME on_scripted COMMAND test_on_scripted WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
