@@ -80,6 +80,18 @@ def test_a_refused_launch_does_not_run(dev, mod, arguments, named, message):
     assert not x.read().any()
 
 
+def test_a_name_may_differ_in_case_and_underscores_unless_two_would_match(dev):
+    source = "__global__ void k(int* out, int row_count, int a_b, int aB) { *out = row_count + a_b - aB; }"
+    out = dev.zeros((), "int")
+    launch = dev.compile(source).kernel("k")[1, 1].bind(out, RowCount=100, a_b=5, aB=1)
+    launch(rowCount=200)
+    assert out.read() == 204
+    with pytest.raises(TypeError, match="no parameter is called 'ab'"):
+        launch(ab=1)
+    with pytest.raises(TypeError, match="two values"):
+        launch(row_count=1, rowCount=2)
+
+
 def test_many_large_unnamed_and_null_arguments(dev, mod):
     out = dev.zeros((), "int")
     mod.kernel("many")[1, 1](out, *MANY)
