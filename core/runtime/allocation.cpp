@@ -36,6 +36,30 @@ std::uint64_t Segments::drop_first() {
   return shift;
 }
 
+void Segments::drop_from(std::uint64_t offset) {
+  while (!entries_.empty() && entries_.back().offset >= offset) entries_.pop_back();
+  if (entries_.empty()) *this = {};
+}
+
+std::vector<AddressRange> Segments::pointer_ranges(Address address) const {
+  // Reading a gap this long costs about as much as one more copy.
+  constexpr std::uint64_t kMostGap = std::uint64_t{16} << 10;
+  std::vector<std::uint64_t> row_sizes;
+  row_sizes.reserve(rows_.size());
+  for (const Row& row : rows_)
+    row_sizes.push_back(has_pointers(*row.type) ? element_count(row.shape) * row.type->size : 0);
+  std::vector<AddressRange> ranges;
+  for (const Entry& entry : entries_) {
+    const std::uint64_t size = row_sizes[entry.row] * (entry.length < 0 ? 1 : entry.length);
+    if (size == 0) continue;
+    const Address start = address + entry.offset;
+    if (ranges.empty() || start - ranges.back().address > ranges.back().size + kMostGap)
+      ranges.push_back({start});
+    ranges.back().size = start + size - ranges.back().address;
+  }
+  return ranges;
+}
+
 Allocation::Allocation(Device& owner, Address base, Address start, std::uint64_t bytes, Segments contents)
     : Holder(owner), address(start), size(bytes), segments(std::move(contents)), base_(base) {
   device.counters.bytes_in_use += size;

@@ -23,6 +23,10 @@ class Segments {
   [[nodiscard]] Found find(std::uint64_t offset) const;
   /// Removes the first one, moves the rest down to start at 0, and returns how far.
   std::uint64_t drop_first();
+  /// Removes those that start at or after `offset`.
+  void drop_from(std::uint64_t offset);
+  /// The memory of those that hold pointers, if the first starts at `address`. Near ones are joined.
+  [[nodiscard]] std::vector<AddressRange> pointer_ranges(Address address) const;
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   [[nodiscard]] std::uint64_t alignment() const { return alignment_; }
@@ -61,6 +65,8 @@ class Allocation final : public Holder {
   const std::uint64_t size;
   const Segments segments;
   const bool read_only = false;
+  /// Where it holds pointers, if it was gathered from behind another holder's. Set before it is shared.
+  std::vector<AddressRange> nested_pointers;
   /// Another library has had it, and may use it on streams that we know nothing of.
   std::atomic<bool> lent{false};
 

@@ -1,7 +1,5 @@
 #include "runtime/graph.h"
 
-#include "runtime/holder.h"
-
 namespace cubind {
 
 std::shared_ptr<Graph> Graph::begin(Device& device) {
@@ -36,9 +34,9 @@ void Graph::keep(std::shared_ptr<const void> owner) {
   owners_.insert(std::move(owner));
 }
 
-void Graph::after_each_launch(std::function<void()> action) {
+void Graph::add(Adoption adoption) {
   const auto lock = lock_for_recording();
-  actions_.push_back(std::move(action));
+  adoptions_.push_back(std::move(adoption));
 }
 
 void Graph::end() {
@@ -54,15 +52,14 @@ void Graph::launch(std::uint64_t times, const Stream* stream) {
   }
   if (times == 0) return;
   if (const std::shared_ptr<Graph> outer = device_.recording()) {
-    outer->keep(shared_from_this());
+    // Not this graph itself: a long chain of graphs would be released by recursion.
+    for (const auto& owner : owners_) outer->keep(owner);
     outer->add(commands_, times);
-    for (const auto& action : actions_) outer->after_each_launch(action);
+    for (const Adoption& adoption : adoptions_) outer->add(adoption);
     return;
   }
-  const auto act = [&] {
-    for (const auto& action : actions_) action();
-  };
-  write_and_adopt([&] { repeater_.run(commands_, times, queue); }, act);
+  const ReplayedAdoptions adoptions(adoptions_);
+  write_and_adopt([&] { repeater_.run(commands_, times, queue); }, [&] { adoptions.adopt(); });
   device_.counters.bytes_copied += bytes_copied_ * times;
 }
 

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <functional>
 #include <set>
 
+#include "runtime/adoption.h"
 #include "runtime/repeater.h"
 #include "runtime/stream.h"
 
 namespace cubind {
 
 /// Recorded work, and everything that it mentions.
-class Graph : public std::enable_shared_from_this<Graph> {
+class Graph {
  public:
   static constexpr HandleKind kKind = HandleKind::Graph;
 
@@ -23,8 +23,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   void add(std::span<const Command> commands, std::uint64_t times);
   void keep(std::shared_ptr<const void> owner);
-  /// For what a command means to the host, such as who owns a buffer.
-  void after_each_launch(std::function<void()> action);
+  void add(Adoption adoption);
 
   void end();
   void launch(std::uint64_t times, const Stream* stream);
@@ -37,7 +36,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   bool ended_ = false;
   std::set<std::shared_ptr<const void>> owners_;
   std::vector<Command> commands_;
-  std::vector<std::function<void()>> actions_;
+  std::vector<Adoption> adoptions_;
   std::uint64_t bytes_copied_ = 0;
   Repeater repeater_;
 };

@@ -1,6 +1,7 @@
 #include "runtime/holder.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/per_thread.h"
@@ -13,6 +14,8 @@ namespace {
 // to be freed stays in proportion, and the read-backs take constant time per write.
 constexpr std::uint64_t kLeastSweptWeight = std::uint64_t{64} << 20;
 constexpr std::uint64_t kEntryWeight = std::uint64_t{256} << 10;
+
+bool is_part(const Allocation& allocation) { return !allocation.nested_pointers.empty(); }
 
 }  // namespace
 
@@ -65,8 +68,25 @@ std::shared_ptr<Allocation> Holder::held_at(Address address, std::uint64_t size)
 }
 
 void Holder::adopt(const Claims& claims, bool replacing) {
+  for (const auto& allocation : claims.allocations) {
+    if (!is_part(*allocation) || allocation.get() == this) continue;
+    const std::scoped_lock lock(allocation->mutex_);
+    if (allocation->whole_.expired()) allocation->whole_ = weak_from_this();
+  }
+  take(claims, replacing);
+  std::shared_ptr<Holder> whole;
+  {
+    const std::scoped_lock lock(mutex_);
+    whole = whole_.lock();
+  }
+  // A kernel may move the new pointers there, and it also owns what they replace.
+  if (whole) whole->take(claims, replacing);
+}
+
+void Holder::take(const Claims& claims, bool replacing) {
   Allocations dropped;
   const std::scoped_lock lock(mutex_);
+  put_off_ = false;
   // A recorded or copied write may bring more than ends up being pointed to, even into an empty holder.
   stale_ = stale_ || (replacing && (!held_.empty() || !claims.allocations.empty()));
   unaligned_ = unaligned_ || claims.unaligned;
@@ -79,7 +99,9 @@ void Holder::adopt(const Claims& claims, bool replacing) {
   }
   if (!stale_) kept_weight_ += std::exchange(added_weight_, 0);
   if (stale_ && !std::exchange(listed_, true)) device.sweep_later(weak_from_this());
-  if (added_weight_ < std::max(kLeastSweptWeight, kept_weight_) || added_weight_ < memory_size()) return;
+  if (added_weight_ < std::max(kLeastSweptWeight, kept_weight_) ||
+      added_weight_ < read_back_size(pointer_memory()))
+    return;
   try {
     dropped = sweep();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
@@ -95,18 +117,60 @@ std::shared_ptr<const void> Holder::watch() {
   return kept;
 }
 
+void Holder::claim_view(Claims& claims, const Views::value_type& view, AddressRange from, Address to) const {
+  const auto [address, slot] = view.first;
+  const auto& [type, shape] = view.second;
+  const Address copied = slot - from.address < from.size ? to + (slot - from.address) : 0;
+  if (auto allocation = held_at(address, element_count(shape) * type->size))
+    claims.buffers.push_back({copied, make_buffer(std::move(allocation), address, type, shape)});
+}
+
 Claims Holder::claims(AddressRange from, Address to) {
   const std::scoped_lock lock(mutex_);
   Claims result{.unaligned = unaligned_};
   for (const auto& entry : held_) result.allocations.push_back(entry.second);
-  for (const auto& [place, view] : views_) {
-    const auto [address, slot] = place;
-    const Address copied = slot - from.address < from.size ? to + (slot - from.address) : 0;
-    if (auto allocation = held_at(address, element_count(view.shape) * view.type->size)) {
-      result.buffers.push_back({copied, make_buffer(std::move(allocation), address, view.type, view.shape)});
-    }
+  for (const auto& view : views_) claim_view(result, view, from, to);
+  return result;
+}
+
+Claims Holder::views_in(AddressRange from, Address to) {
+  const std::scoped_lock lock(mutex_);
+  Claims result;
+  for (const auto& view : views_) {
+    if (view.first.second - from.address < from.size) claim_view(result, view, from, to);
   }
   return result;
+}
+
+Claims Holder::claims_of_copy(AddressRange from, Address to) {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t entries = held_.size() + views_.size();
+  // A copy of a few among many pointers would take all the entries, and then read back to drop them.
+  if (entries * kEntryWeight < kLeastSweptWeight || from.size == 0 || from.size > entries) {
+    lock.unlock();
+    return claims(from, to);
+  }
+  Bytes memory(from.size);
+  device.backend().download(memory, from.address, nullptr);
+  Claims result{.unaligned = unaligned_};
+  const std::size_t step = unaligned_ || from.address % 8 != 0 ? 1 : 8;
+  std::unordered_set<Address> moved;
+  for (std::size_t offset = 0; offset + 8 <= memory.size(); offset += step) {
+    const auto address = load<Address>(memory.data() + offset);
+    each_reaching(address, [&](const auto& entry) { result.allocations.push_back(entry.second); });
+    if (const auto own = views_.find({address, from.address + offset}); own != views_.end()) {
+      claim_view(result, *own, from, to);
+    } else if (moved.insert(address).second) {
+      for (auto view = views_.lower_bound({address, 0});
+           view != views_.end() && view->first.first == address;)
+        claim_view(result, *view++, {}, 0);
+    }
+  }
+  lock.unlock();
+  // A part's own pointers can lead to anything that is held here.
+  const bool has_parts =
+      std::ranges::any_of(result.allocations, [](const auto& each) { return is_part(*each); });
+  return has_parts ? claims(from, to) : result;
 }
 
 const Holder::View* Holder::view_at(Address slot, Address address, const Type& pointee) const {
@@ -145,74 +209,76 @@ bool Holder::sweep_if(bool forced) {
   const std::scoped_lock lock(mutex_);
   if (stale_) {
     const auto last_owner = [](const auto& entry) { return entry.second.use_count() == 1; };
-    const bool cheap = memory_size() + held_.size() * 64 <= added_weight_ + kEntryWeight;
+    const std::uint64_t allowance = added_weight_ + kEntryWeight;
+    const bool cheap = !put_off_ && read_back_size(pointer_memory()) + held_.size() * 64 <= allowance;
     if (!forced && !(cheap && std::ranges::any_of(held_, last_owner))) return false;
-    dropped = sweep();
+    dropped = forced ? sweep() : sweep(allowance);
+    if (stale_) return false;
   }
   listed_ = false;
   return true;
 }
 
-std::uint64_t Holder::memory_size() const {
-  std::uint64_t size = 0;
-  for (const AddressRange& range : pointer_memory()) size += round_up(range.size, 8);
-  return size;
-}
-
-Bytes Holder::read_back() {
-  Backend& backend = device.backend();
-  const std::vector<AddressRange> ranges = pointer_memory();
-  Bytes memory(memory_size());
-  // One replay gathers the ranges in one step: between two copies, another thread's kernel could swap two
-  // pointers, and one of them would be seen in neither place.
-  const Address gathered = ranges.size() > 1 ? backend.allocate(memory.size(), nullptr) : 0;
-  const std::unique_ptr<Backend, std::function<void(Backend*)>> freed(
-      gathered != 0 ? &backend : nullptr, [gathered](Backend* owner) { owner->free(gathered); });
-  std::vector<Command> copies;
-  std::uint64_t offset = 0;
-  for (const auto& [address, size] : ranges) {
-    if (gathered != 0) {
-      copies.emplace_back(Copy{gathered + offset, address, size});
-    } else if (size != 0) {
-      backend.download({memory.data() + offset, size}, address, nullptr);
-    }
-    offset += round_up(size, 8);
+Holder::Reached Holder::trace(std::span<const Allocation* const> parts) const {
+  using Extent = std::pair<std::size_t, std::size_t>;
+  std::vector<AddressRange> ranges = pointer_memory();
+  std::size_t size = read_back_size(ranges);
+  std::vector<Extent> waiting{{0, size}};
+  std::unordered_map<const Allocation*, Extent> extents;
+  for (const Allocation* part : parts) {
+    ranges.insert(ranges.end(), part->nested_pointers.begin(), part->nested_pointers.end());
+    const std::size_t start = std::exchange(size, size + read_back_size(part->nested_pointers));
+    extents[part] = {start, size};
   }
-  if (gathered != 0) {
-    const std::unique_ptr<Replay> gather = backend.prepare(copies);
-    backend.fill({gathered, 0, 1, memory.size()}, nullptr);
-    gather->run(nullptr);
-    backend.download(memory, gathered, nullptr);
-  }
-  return memory;
-}
-
-Holder::Allocations Holder::sweep() {
-  const Bytes memory = read_back();
-  Allocations kept;
+  const Bytes memory = read_back(device.backend(), ranges);
+  Reached reached;
   std::unordered_set<const Allocation*> seen;
-  Views kept_views;
-  // Any word that could be a pointer counts as one, which covers unions and casts.
-  for (std::size_t offset = 0; offset + 8 <= memory.size(); offset += unaligned_ ? 1 : 8) {
-    const auto address = load<Address>(memory.data() + offset);
-    each_reaching(address, [&](const auto& entry) {
-      if (seen.insert(entry.second.get()).second) kept.insert(entry);
-    });
-    for (auto view = views_.lower_bound({address, 0});
-         view != views_.end() && view->first.first == address;) {
-      kept_views.insert(views_.extract(view++));
+  while (!waiting.empty()) {
+    const auto [start, end] = waiting.back();
+    waiting.pop_back();
+    // Any word that could be a pointer counts as one, which covers unions and casts.
+    for (std::size_t offset = start; offset + 8 <= end; offset += unaligned_ ? 1 : 8) {
+      const auto address = load<Address>(memory.data() + offset);
+      each_reaching(address, [&](const auto& entry) {
+        if (!seen.insert(entry.second.get()).second) return;
+        reached.allocations.insert(entry);
+        if (const auto part = extents.find(entry.second.get()); part != extents.end())
+          waiting.push_back(part->second);
+      });
+      for (auto view = views_.lower_bound({address, 0});
+           view != views_.end() && view->first.first == address;) {
+        if (!reached.views.insert(*view++).second) break;
+      }
     }
+  }
+  return reached;
+}
+
+Holder::Allocations Holder::sweep(std::uint64_t most) {
+  Reached reached = trace({});
+  const auto entry_is_part = [](const auto& entry) { return is_part(*entry.second); };
+  const bool loses_some = reached.allocations.size() < held_.size() || reached.views.size() < views_.size();
+  if (loses_some && std::ranges::any_of(reached.allocations, entry_is_part)) {
+    std::vector<const Allocation*> parts;
+    std::uint64_t size = 0;
+    for (const auto& entry : held_) {
+      if (entry_is_part(entry)) parts.push_back(entry.second.get());
+      size += read_back_size(entry.second->nested_pointers);
+    }
+    put_off_ = size > most;
+    if (put_off_) return {};
+    reached = trace(parts);
   }
   for (const auto& watch : watches_) {
     if (const auto watched = watch.lock()) watched->insert(held_.begin(), held_.end());
   }
-  kept.swap(held_);
-  views_ = std::move(kept_views);
+  reached.allocations.swap(held_);
+  views_ = std::move(reached.views);
   kept_weight_ = views_.size() * kEntryWeight;
   for (const auto& entry : held_) kept_weight_ += entry.second->size + kEntryWeight;
   added_weight_ = 0;
   stale_ = false;
-  return kept;
+  return std::move(reached.allocations);
 }
 
 }  // namespace cubind

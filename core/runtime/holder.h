@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "backend/backend.h"
+#include "runtime/read_back.h"
 #include "types/value.h"
 
 namespace cubind {
@@ -26,11 +26,6 @@ struct Claims {
   bool unaligned = false;  ///< A pointer lies at an address that 8 does not divide.
 };
 
-struct AddressRange {
-  Address address = 0;
-  std::uint64_t size = 0;
-};
-
 /// Runs a write of pointers and then their adoption, even if the write fails: a part of it may have landed.
 template <class Write, class Adopt>
 void write_and_adopt(const Write& write, const Adopt& adopt) {
@@ -45,7 +40,7 @@ void write_and_adopt(const Write& write, const Adopt& adopt) {
 
 /// Device memory that holds pointers, and owns what they point to: a module's globals, or an allocation.
 /// Kernels move pointers about, so only a read-back of that memory can show that a buffer is no longer
-/// needed.
+/// needed. The structs that were uploaded behind its pointers are its parts, and are read back with it.
 class Holder : public std::enable_shared_from_this<Holder> {
  public:
   explicit Holder(Device& owner) : device(owner) {}
@@ -61,8 +56,12 @@ class Holder : public std::enable_shared_from_this<Holder> {
   /// still be resolved after another thread has replaced it.
   [[nodiscard]] std::shared_ptr<const void> watch();
 
-  /// What a copy of this holder's pointers must own, where the bytes in `from` were copied to `to`.
+  /// All that it owns, for a copy of the bytes in `from` to `to`.
   Claims claims(AddressRange from, Address to);
+  /// Only the views that were written into `from`.
+  Claims views_in(AddressRange from, Address to);
+  /// What a copy that is about to be queued must own: `claims`, or less if a read-back is the quicker way.
+  Claims claims_of_copy(AddressRange from, Address to);
 
   /// The buffer that the pointer at `slot` leads to: unowned if the address lies in none, null for null.
   std::shared_ptr<const Buffer> resolve(Address slot, Address address, const TypeRef& pointee);
@@ -83,21 +82,29 @@ class Holder : public std::enable_shared_from_this<Holder> {
   };
   using Views = std::map<std::pair<Address, Address>, View>;  ///< By address, then slot.
   using Allocations = std::multimap<Address, std::shared_ptr<Allocation>>;
+  struct Reached {
+    Allocations allocations;
+    Views views;
+  };
 
   [[nodiscard]] const View* view_at(Address slot, Address address, const Type& pointee) const;
+  void take(const Claims& claims, bool replacing);
+  void claim_view(Claims& claims, const Views::value_type& view, AddressRange from, Address to) const;
   void hold(const std::shared_ptr<Allocation>& allocation);
   /// Visits the entries of `held_` that reach `address`, the nearest first.
   template <class Visit>
   void each_reaching(Address address, const Visit& visit) const;
   [[nodiscard]] std::shared_ptr<Allocation> held_at(Address address, std::uint64_t size) const;
-  [[nodiscard]] std::uint64_t memory_size() const;
-  Bytes read_back();
-  /// Returns what it let go of, to be freed once the lock is released.
-  Allocations sweep();
+  /// Reads back its own memory and that of `parts`, and follows the pointers from the first.
+  [[nodiscard]] Reached trace(std::span<const Allocation* const> parts) const;
+  /// Returns what it let go of, to be freed once the lock is released. Does nothing if that would take
+  /// reading more than `most` bytes of parts.
+  Allocations sweep(std::uint64_t most = UINT64_MAX);
 
   std::mutex mutex_;
   Allocations held_;
   Views views_;
+  std::weak_ptr<Holder> whole_;  ///< If this is a part.
   std::vector<std::weak_ptr<Allocations>> watches_;
   std::uint64_t longest_borrowed_ = 0;
   std::uint64_t added_weight_ = 0;
@@ -105,6 +112,8 @@ class Holder : public std::enable_shared_from_this<Holder> {
   bool unaligned_ = false;
   bool stale_ = false;
   bool listed_ = false;
+  bool put_off_ =
+      false;  ///< Since the last write, a sweep has found its parts too large to be worth reading.
 };
 
 }  // namespace cubind

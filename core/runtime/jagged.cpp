@@ -34,15 +34,16 @@ Jagged::Jagged(Device& owner, const TypeRef& element)
 
 void Jagged::append_row(const RawValue& raw) {
   const Upload::Target row = upload_.place_row(upload_.open(raw), *pointer_type_);
-  if (row.count > std::numeric_limits<std::int32_t>::max()) {
+  // A buffer's own elements may be parts of the row's, or arrays of them.
+  const std::uint64_t length = row.size / std::max<std::uint64_t>(pointer_type_->element->size, 1);
+  if (length > std::numeric_limits<std::int32_t>::max()) {
     throw Refusal(Status::BadValue,
-                  cat("has ", row.count, " elements, more than its length, an int, can count"));
+                  cat("has ", length, " elements, more than its length, an int, can count"));
   }
   if (row.gathered) gathered_.push_back(new_pointers_.size());
   if (row.buffer) row_buffers_.emplace_back(new_pointers_.size(), row.buffer);
   new_pointers_.push_back(row.address);
-  new_lengths_.push_back(static_cast<std::int32_t>(row.count));
-  if (upload_.gathered_size() >= kMostGathered) upload_rows();
+  new_lengths_.push_back(static_cast<std::int32_t>(length));
 }
 
 void Jagged::append(std::span<const RawValue> rows) {
@@ -58,16 +59,26 @@ void Jagged::append(std::span<const RawValue> rows) {
 void Jagged::try_append(std::span<const RawValue> rows, const std::map<Handle, BufferRef>& found) {
   const std::scoped_lock lock(mutex_);
   const std::size_t before = new_pointers_.size();
+  Upload::Mark mark = upload_.mark();
+  std::size_t allocations = claims_.allocations.size();
   appending_ = true;
   waited_for = &found;
   try {
     try {
-      for (const RawValue& row : rows) append_row(row);
+      for (const RawValue& row : rows) {
+        append_row(row);
+        if (upload_.gathered_size() < kMostGathered) continue;
+        upload_rows();
+        // Earlier rows have gone with it, so a failure can no longer take this upload back.
+        if (std::exchange(mark, {}).size != 0) allocations = claims_.allocations.size();
+      }
     } catch (const Refusal& refusal) {
       refusal.report("append: ",
                      cat("rows[", (pointers_ ? pointers_->count() : 0) + new_pointers_.size(), "]"));
     }
   } catch (...) {
+    upload_.undo(mark);
+    claims_.allocations.resize(allocations);
     new_pointers_.resize(before);
     new_lengths_.resize(before);
     std::erase_if(gathered_, [&](std::size_t row) { return row >= before; });
@@ -88,7 +99,7 @@ void Jagged::upload_rows() {
   auto [claims, base] = upload_.commit();
   for (const std::size_t row : gathered_) new_pointers_[row] += base;
   gathered_.clear();
-  std::ranges::move(claims.buffers, std::back_inserter(claims_.buffers));
+  claims_.unaligned = claims_.unaligned || claims.unaligned;
   std::ranges::move(claims.allocations, std::back_inserter(claims_.allocations));
 }
 

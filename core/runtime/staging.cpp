@@ -29,6 +29,12 @@ void Staging::upload(Device& device, Address to, std::uint64_t first, std::uint6
   }
 }
 
+void Staging::shrink(std::uint64_t size) {
+  while (!blocks_.empty() && blocks_.back().offset >= size) blocks_.pop_back();
+  if (!blocks_.empty()) blocks_.back().used = std::min(blocks_.back().used, size - blocks_.back().offset);
+  size_ = size;
+}
+
 void Staging::clear() {
   size_ = 0;
   if (blocks_.empty()) return;

@@ -26,6 +26,8 @@ class Staging {
   /// Uploads the bytes from offset `first` up to `end` to `to`.
   void upload(Device& device, Address to, std::uint64_t first, std::uint64_t end, Queue* queue) const;
 
+  /// Goes back to an earlier size.
+  void shrink(std::uint64_t size);
   /// Starts again, keeping one block of memory for the next use.
   void clear();
 

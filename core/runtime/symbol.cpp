@@ -64,7 +64,7 @@ class SymbolWrites {
     Claims claims = upload_->commit().claims;
     const auto adopt = [&] {
       if (std::ranges::any_of(writes_, [](const Write& write) { return write.place->holds_pointers; }))
-        work_.adopt(module_.share(), [claims = std::move(claims)] { return claims; });
+        work_.adopt({module_.share(), std::move(claims)});
     };
     write_and_adopt([&] { write_all(); }, adopt);
   }

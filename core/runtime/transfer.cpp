@@ -39,21 +39,14 @@ void through_contiguous(const Work& work, const Buffer& buffer, const Produce& p
   work.copy(buffer, *scratch);
 }
 
-void adopt(const Work& work, const Buffer& buffer, std::function<Claims()> claims) {
-  if (!has_pointers(*buffer.type)) return;
+/// `adoption` says what the pointers that `write` puts into the buffer lead to. Its holder is set here.
+template <class Write>
+void write_owning(const Work& work, const Buffer& buffer, const Write& write, Adoption adoption) {
+  if (!has_pointers(*buffer.type)) return write();
   const auto odd = [](std::uint64_t value) { return value % 8 != 0; };
-  const bool unaligned = odd(buffer.address) || std::ranges::any_of(buffer.strides, odd);
-  work.adopt(buffer.allocation, [unaligned, claims = std::move(claims)] {
-    Claims result = claims();
-    result.unaligned = result.unaligned || unaligned;
-    return result;
-  });
-}
-
-/// `claims` says what the pointers that `write` puts into the buffer lead to.
-template <class Write, class GetClaims>
-void write_owning(const Work& work, const Buffer& buffer, const Write& write, GetClaims claims) {
-  write_and_adopt(write, [&] { adopt(work, buffer, std::move(claims)); });
+  adoption.holder = buffer.allocation;
+  adoption.claims.unaligned |= odd(buffer.address) || std::ranges::any_of(buffer.strides, odd);
+  write_and_adopt(write, [&] { work.adopt(std::move(adoption)); });
 }
 
 bool overlap(const Buffer& a, const Buffer& b) {
@@ -82,9 +75,7 @@ void write_converted(const Work& work, const Buffer& buffer, const Value& value,
   }
   const auto bytes = host_bytes(size);
   upload.convert(value, destination, bytes.get(), buffer.contiguous ? buffer.address : 0);
-  Claims claims = upload.commit().claims;
-  write_owning(
-      work, buffer, [&] { write_bytes(bytes.get()); }, [claims = std::move(claims)] { return claims; });
+  write_owning(work, buffer, [&] { write_bytes(bytes.get()); }, {.claims = upload.commit().claims});
 }
 
 }  // namespace
@@ -155,11 +146,9 @@ void fill(const Buffer& buffer, const RawValue& raw, const Stream* stream) try {
   Bytes element(buffer.type->size);
   upload.convert(upload.open(raw), {buffer.type.get()}, element.data(), 0);
   if (buffer.size() == 0) return;
-  Claims claims = upload.commit().claims;
   const auto repeat = [&](const Buffer& to) { repeat_element(work, to, element); };
-  write_owning(
-      work, buffer, [&] { through_contiguous(work, buffer, repeat); },
-      [claims = std::move(claims)] { return claims; });
+  write_owning(work, buffer, [&] { through_contiguous(work, buffer, repeat); },
+               {.claims = upload.commit().claims});
 } catch (const Refusal& refusal) {
   refusal.report("fill: ", "element");
 }
@@ -190,13 +179,14 @@ void copy(const Buffer& to, const Buffer& from, const Stream* stream) {
     work.copy(*scratch, source);
     work.copy(to, *scratch);
   };
-  // The source itself is among the claims because its pointers may lead into it.
+  if (!has_pointers(*to.type)) return copy_bytes();
   const AddressRange copied{from.address, to.contiguous && from.contiguous ? from.size() : 0};
-  write_owning(work, to, copy_bytes, [holder = from.allocation, copied, address = to.address] {
-    Claims claims = holder->claims(copied, address);
-    claims.allocations.push_back(holder);
-    return claims;
-  });
+  Adoption adoption = work.graph() != nullptr
+                          ? Adoption{.source = from.allocation, .from = copied, .to = to.address}
+                          : Adoption{.claims = from.allocation->claims_of_copy(copied, to.address)};
+  // Its pointers may lead into the source itself.
+  adoption.claims.allocations.push_back(from.allocation);
+  write_owning(work, to, copy_bytes, std::move(adoption));
 }
 
 }  // namespace cubind

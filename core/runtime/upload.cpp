@@ -27,9 +27,7 @@ bool same_data(const Value& a, const Value& b) {
   return a.type == b.type && a.flags == b.flags && std::ranges::equal(a.shape, b.shape) && same_strides;
 }
 
-Upload::Target target_of(const BufferRef& buffer) {
-  return {buffer->address, false, buffer, buffer->count()};
-}
+Upload::Target target_of(const BufferRef& buffer) { return {buffer->address, false, buffer, buffer->size()}; }
 
 }  // namespace
 
@@ -55,10 +53,17 @@ void Upload::pointer(const Value& from, const Type& to, std::byte* out) {
 
 Upload::Target Upload::place_row(const Value& from, const Type& pointer) {
   frame_ = {};
+  seen_.clear();
   Target target = place(from, pointer, false);
   drain();
-
   return target;
+}
+
+void Upload::undo(const Mark& mark) {
+  staging_.shrink(mark.size);
+  segments_.drop_from(mark.size);
+  offsets_.resize(mark.offsets);
+  gathered_claims_.resize(mark.claims);
 }
 
 Upload::Target Upload::place(const Value& from, const Type& pointer, bool shared) {
@@ -185,8 +190,7 @@ Upload::Target Upload::place_inout(const Value& from, const Type& pointer) {
 
 Upload::Target Upload::gather(const Value& from, const TypeRef& type, Shape shape, const Type* seen_as,
                               std::uint64_t grain) {
-  const std::uint64_t count = element_count(shape);
-  const std::uint64_t size = checked_product(count, type->size);
+  const std::uint64_t size = checked_product(element_count(shape), type->size);
   // Kernels cast to 16-byte vectors, and a warp reads a long row fastest from a 128-byte boundary.
   const std::uint64_t alignment = std::max<std::uint64_t>(type->alignment, size >= 1024 ? 128 : 16);
   // An empty array takes a byte too, so that its address is its own.
@@ -194,7 +198,7 @@ Upload::Target Upload::gather(const Value& from, const TypeRef& type, Shape shap
   const Staging::Piece piece = staging_.add(reserved, alignment);
   std::fill(piece.data + size, piece.data + reserved, std::byte{0});
   segments_.add(piece.offset, type, shape);
-  Target target{piece.offset, true, nullptr, count};
+  Target target{piece.offset, true, nullptr, size};
   if (seen_as != nullptr) seen_.add({from, seen_as, target});
   Pending pending{from, type.get(), std::move(shape), piece};
   if (frame_.depth < kMostRecursion) {
@@ -224,9 +228,10 @@ void Upload::drain() {
   }
 }
 
-/// Offsets below `split` lie in `low`, and the rest in `high`.
-void Upload::finish(const std::shared_ptr<Allocation>& low, std::uint64_t split,
-                    const std::shared_ptr<Allocation>& high) {
+/// Offsets below `split` lie in `low`, and the rest in `high`. Returns what a holder of pointers into `high`
+/// must own.
+Claims Upload::finish(const std::shared_ptr<Allocation>& low, std::uint64_t split,
+                      const std::shared_ptr<Allocation>& high) {
   const auto address_of = [&](std::uint64_t offset) {
     return offset < split ? low->address + offset : high->address + (offset - split);
   };
@@ -250,6 +255,10 @@ void Upload::finish(const std::shared_ptr<Allocation>& low, std::uint64_t split,
   if (high) {
     high->adopt(high_claims, false);
     low_claims.allocations.push_back(high);
+    // A kernel may move a pointer from one level to another, so the outermost owns every target.
+    for (const Claim& claim : high_claims.buffers) {
+      if (claim.buffer->allocation) low_claims.allocations.push_back(claim.buffer->allocation);
+    }
   }
   if (low) low->adopt(low_claims, false);
   staging_.clear();
@@ -257,13 +266,14 @@ void Upload::finish(const std::shared_ptr<Allocation>& low, std::uint64_t split,
   offsets_.clear();
   gathered_claims_.clear();
   seen_.clear();
+  return low_claims;
 }
 
 Upload::Result Upload::commit() {
   if (segments_.empty()) return {std::exchange(claims_, {})};
   const std::shared_ptr<Allocation> gathered = device_.allocate(staging_.size(), segments_, queue_);
-  finish(nullptr, 0, gathered);
-  claims_.allocations.push_back(gathered);
+  gathered->nested_pointers = gathered->segments.pointer_ranges(gathered->address);
+  claims_.allocations = finish(nullptr, 0, gathered).allocations;
   return {std::exchange(claims_, {}), gathered->address};
 }
 
@@ -290,6 +300,7 @@ BufferRef Upload::make_buffer(const Value& from, const TypeRef& type) {
   std::shared_ptr<Allocation> rest;
   if (!pointed_to) own = device_.allocate(size, {type, shape}, queue_);
   if (!segments_.empty()) rest = device_.allocate(staging_.size() - split, std::move(segments_), queue_);
+  if (own && rest) rest->nested_pointers = rest->segments.pointer_ranges(rest->address);
   finish(own, rest ? split : staging_.size(), rest);
   if (!own) own = rest;
   return cubind::make_buffer(own, own->address, type, shape);

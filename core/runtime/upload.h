@@ -19,7 +19,7 @@ class Upload final : public HandleResolver {
     Address address = 0;  ///< An offset until `commit`, if gathered.
     bool gathered = false;
     BufferRef buffer;  ///< If it is neither gathered nor null.
-    std::uint64_t count = 0;
+    std::uint64_t size = 0;
   };
 
   struct Result {
@@ -46,8 +46,19 @@ class Upload final : public HandleResolver {
   /// The type to convert to where only a size is known; see `stated_type`. It lives as long as this.
   const Type& type_for_size(const Value& from, std::uint64_t size);
 
-  /// Gives a place of its own to one row of a jagged array. The caller keeps its buffer alive, if it has one.
+  /// Gives a place of its own to one row of a jagged array, which shares no host data with another row. The
+  /// caller keeps its buffer alive, if it has one.
   Target place_row(const Value& from, const Type& pointer);
+
+  /// How much is waiting for `commit`. A default one stands for nothing.
+  struct Mark {
+    std::uint64_t size = 0;
+    std::size_t offsets = 0;
+    std::size_t claims = 0;
+  };
+  [[nodiscard]] Mark mark() const { return {staging_.size(), offsets_.size(), gathered_claims_.size()}; }
+  /// Forgets the rows that were placed since `mark`, with no `commit` between.
+  void undo(const Mark& mark);
 
   /// Uploads the gathered data, and completes the pointers to it. The object can then be used again.
   Result commit();
@@ -96,8 +107,8 @@ class Upload final : public HandleResolver {
   void convert_pending(const Pending& pending, int depth);
   void drain();
 
-  void finish(const std::shared_ptr<Allocation>& low, std::uint64_t split,
-              const std::shared_ptr<Allocation>& high);
+  Claims finish(const std::shared_ptr<Allocation>& low, std::uint64_t split,
+                const std::shared_ptr<Allocation>& high);
 
   Device& device_;
   Queue* queue_;

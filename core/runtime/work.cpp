@@ -77,9 +77,9 @@ void Work::copy(const Buffer& to, const Buffer& from) const {
   copy_each(*this, copy, axes);
 }
 
-void Work::adopt(const std::shared_ptr<Holder>& holder, std::function<Claims()> claims) const {
-  if (!graph_) return holder->adopt(claims(), true);
-  graph_->after_each_launch([holder, claims = std::move(claims)] { holder->adopt(claims(), true); });
+void Work::adopt(Adoption adoption) const {
+  if (graph_) return graph_->add(std::move(adoption));
+  adoption.holder->adopt(adoption.claims, true);
 }
 
 }  // namespace cubind

@@ -27,8 +27,8 @@ class Work {
   void write(Address to, ByteView bytes) const;
   /// Copies between two buffers of one shape and element size, which do not overlap.
   void copy(const Buffer& to, const Buffer& from) const;
-  /// Follows a write of pointers into `holder`.
-  void adopt(const std::shared_ptr<Holder>& holder, std::function<Claims()> claims) const;
+  /// Follows a write of pointers. Only a recorded one may have a source.
+  void adopt(Adoption adoption) const;
 
   Device& device;
 

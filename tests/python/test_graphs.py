@@ -88,6 +88,19 @@ def test_a_graph_can_be_recorded_into_another(dev, mod):
     assert x.read().tolist() == [6]
 
 
+def test_a_long_chain_of_such_graphs_is_released_without_recursion(host):
+    x = host.zeros(1, "int")
+    with host.record() as graph:
+        x.fill(1)
+    for _ in range(200_000):
+        with host.record() as outer:
+            graph.launch()
+        graph = outer
+    graph.launch()
+    graph.release()
+    assert x.read().tolist() == [1]
+
+
 @pytest.mark.parametrize(
     "action",
     [

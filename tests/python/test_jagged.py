@@ -58,6 +58,36 @@ def test_a_refused_row_changes_nothing(dev):
     assert [row.tolist() for row in rows.read()] == [[1], [3]]
 
 
+def test_a_refused_row_holds_no_memory(dev):
+    rows = dev.jagged([[1]], "int")
+    bad = np.append(np.zeros(100_000, np.int64), 2**40)
+    before = dev.statistics().bytes_in_use
+    for row in (bad, [2], bad):
+        if row is bad:
+            with pytest.raises(ValueError, match="100000"):
+                rows.append(row)
+        else:
+            rows.append(row)
+    assert [row.tolist() for row in rows.read()] == [[1], [2]]
+    assert dev.statistics().bytes_in_use - before < 100
+
+
+def test_a_rows_length_counts_the_arrays_elements_whatever_a_buffers_are(dev):
+    matrix = np.ones((3, 4), np.float32)
+    assert dev.jagged([matrix, dev.array(matrix)], "float4").lengths.read().tolist() == [3, 3]
+    assert dev.jagged([matrix, dev.array(matrix, "float[4]")], "float").lengths.read().tolist() == [12, 12]
+
+
+@pytest.mark.parametrize("given_as", [list, iter])
+def test_host_data_is_shared_within_a_row_and_never_between_rows(dev, given_as):
+    leaf = dev.compile("struct Leaf { float* data; }; __device__ Leaf leaf;").type("Leaf")
+    shared = np.ones(2, np.float32)
+    rows = dev.jagged(given_as([[{"data": shared}] * 2] * 200), leaf)
+    addresses = [{int(address) for address in row.read()["data"]} for row in rows]
+    assert [len(each) for each in addresses] == [1] * 200
+    assert len(set.union(*addresses)) == 200
+
+
 def test_rows_of_another_type_fit_no_pointer(dev):
     rows = dev.jagged([np.zeros(1, np.float32)])
     with pytest.raises(TypeError, match=r"buffer of float\*"):
