@@ -1,6 +1,7 @@
 #include "runtime/holder.h"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -67,20 +68,28 @@ std::shared_ptr<Allocation> Holder::held_at(Address address, std::uint64_t size)
   return found;
 }
 
+void Holder::add_whole(const std::weak_ptr<Holder>& whole) {
+  const std::scoped_lock lock(mutex_);
+  if (wholes_.insert(whole).second && std::has_single_bit(wholes_.size()))
+    std::erase_if(wholes_, [](const auto& other) { return other.expired(); });
+}
+
+std::vector<std::shared_ptr<Holder>> Holder::wholes() {
+  std::vector<std::shared_ptr<Holder>> live;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& whole : wholes_) {
+    if (auto held = whole.lock()) live.push_back(std::move(held));
+  }
+  return live;
+}
+
 void Holder::adopt(const Claims& claims, bool replacing) {
   for (const auto& allocation : claims.allocations) {
-    if (!is_part(*allocation) || allocation.get() == this) continue;
-    const std::scoped_lock lock(allocation->mutex_);
-    if (allocation->whole_.expired()) allocation->whole_ = weak_from_this();
+    if (is_part(*allocation) && allocation.get() != this) allocation->add_whole(weak_from_this());
   }
   take(claims, replacing);
-  std::shared_ptr<Holder> whole;
-  {
-    const std::scoped_lock lock(mutex_);
-    whole = whole_.lock();
-  }
-  // A kernel may move the new pointers there, and it also owns what they replace.
-  if (whole) whole->take(claims, replacing);
+  // A kernel may move the new pointers there, and they also own what those replace.
+  for (const auto& whole : wholes()) whole->take(claims, replacing);
 }
 
 void Holder::take(const Claims& claims, bool replacing) {
@@ -125,11 +134,17 @@ void Holder::claim_view(Claims& claims, const Views::value_type& view, AddressRa
     claims.buffers.push_back({copied, make_buffer(std::move(allocation), address, type, shape)});
 }
 
-Claims Holder::claims(AddressRange from, Address to) {
+void Holder::claim_all(Claims& claims, AddressRange from, Address to) {
   const std::scoped_lock lock(mutex_);
-  Claims result{.unaligned = unaligned_};
-  for (const auto& entry : held_) result.allocations.push_back(entry.second);
-  for (const auto& view : views_) claim_view(result, view, from, to);
+  claims.unaligned = claims.unaligned || unaligned_;
+  for (const auto& entry : held_) claims.allocations.push_back(entry.second);
+  for (const auto& view : views_) claim_view(claims, view, from, to);
+}
+
+Claims Holder::claims(AddressRange from, Address to) {
+  Claims result;
+  claim_all(result, from, to);
+  for (const auto& whole : wholes()) whole->claim_all(result, from, to);
   return result;
 }
 
@@ -146,7 +161,8 @@ Claims Holder::claims_of_copy(AddressRange from, Address to) {
   std::unique_lock lock(mutex_);
   const std::uint64_t entries = held_.size() + views_.size();
   // A copy of a few among many pointers would take all the entries, and then read back to drop them.
-  if (entries * kEntryWeight < kLeastSweptWeight || from.size == 0 || from.size > entries) {
+  if (entries * kEntryWeight < kLeastSweptWeight || from.size == 0 || from.size > entries ||
+      !wholes_.empty()) {
     lock.unlock();
     return claims(from, to);
   }

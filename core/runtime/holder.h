@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "runtime/read_back.h"
@@ -56,7 +57,7 @@ class Holder : public std::enable_shared_from_this<Holder> {
   /// still be resolved after another thread has replaced it.
   [[nodiscard]] std::shared_ptr<const void> watch();
 
-  /// All that it owns, for a copy of the bytes in `from` to `to`.
+  /// All that its pointers may lead to, for a copy of the bytes in `from` to `to`.
   Claims claims(AddressRange from, Address to);
   /// Only the views that were written into `from`.
   Claims views_in(AddressRange from, Address to);
@@ -88,7 +89,10 @@ class Holder : public std::enable_shared_from_this<Holder> {
   };
 
   [[nodiscard]] const View* view_at(Address slot, Address address, const Type& pointee) const;
+  void add_whole(const std::weak_ptr<Holder>& whole);
+  std::vector<std::shared_ptr<Holder>> wholes();
   void take(const Claims& claims, bool replacing);
+  void claim_all(Claims& claims, AddressRange from, Address to);
   void claim_view(Claims& claims, const Views::value_type& view, AddressRange from, Address to) const;
   void hold(const std::shared_ptr<Allocation>& allocation);
   /// Visits the entries of `held_` that reach `address`, the nearest first.
@@ -104,7 +108,7 @@ class Holder : public std::enable_shared_from_this<Holder> {
   std::mutex mutex_;
   Allocations held_;
   Views views_;
-  std::weak_ptr<Holder> whole_;  ///< If this is a part.
+  std::set<std::weak_ptr<Holder>, std::owner_less<>> wholes_;  ///< What this is a part of.
   std::vector<std::weak_ptr<Allocations>> watches_;
   std::uint64_t longest_borrowed_ = 0;
   std::uint64_t added_weight_ = 0;

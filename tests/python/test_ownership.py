@@ -80,14 +80,25 @@ def test_what_is_written_into_a_nested_struct_may_be_traded_too(dev, mod, target
     assert firsts(dev, mod.symbol("tree")) == (2, 3)
 
 
-def test_and_so_may_pointers_in_the_rows_of_a_jagged_array(dev, mod, target):
+def test_a_copy_of_a_nested_struct_owns_what_was_traded_into_it(dev, mod, target):
+    mod["tree"] = {"data": target(1), "leaf": {"data": target(2)}}
+    mod.kernel("trade_global")[1, 1]()
+    copy = mod["tree.leaf"].copy()
+    mod["tree"] = {"data": None, "leaf": None}
+    settled(dev)
+    assert copy.read(deep=True)["data"][0] == 1
+
+
+def test_pointers_may_be_traded_between_the_rows_of_a_jagged_array(dev, mod, target):
     rows = dev.jagged([[{"data": target(1)}]], mod.type("Leaf"))
     assert len(rows.lengths) == 1
     rows.append([{"data": target(2)}])
+    assert len(rows.lengths) == 2
+    rows[0].write([{"data": target(3)}])
     mod.kernel("trade_rows")[1, 1](rows, 1)
-    rows[1].write([{"data": None}])
+    rows[0].write([{"data": None}])
     settled(dev)
-    assert rows[0].read(deep=True)[0]["data"][0] == 2
+    assert rows[1].read(deep=True)[0]["data"][0] == 3
 
 
 def test_a_target_that_is_replaced_at_either_level_is_freed(dev, mod):
