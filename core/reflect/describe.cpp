@@ -64,6 +64,26 @@ void settle_listing(EntityName& entity, const DebugInfo& debug) {
   }
 }
 
+/// All that the source's own kernels and globals reach, and all that `pending` does.
+std::set<const Type*> used_types(const Interface& interface, std::vector<const Type*> pending) {
+  for (const KernelInfo& kernel : interface.kernels) {
+    if (!kernel.listed) continue;
+    for (const Parameter& parameter : kernel.parameters) pending.push_back(parameter.type);
+  }
+  for (const GlobalInfo& global : interface.globals) {
+    if (global.listed) pending.push_back(global.type);
+  }
+  std::set<const Type*> used;
+  while (!pending.empty()) {
+    const Type* type = pending.back();
+    pending.pop_back();
+    if (type == nullptr || !used.insert(type).second) continue;
+    pending.push_back(type->element);
+    for (const Field& field : type->fields) pending.push_back(field.type);
+  }
+  return used;
+}
+
 using Requested = decltype(TypesCompile::named_types);
 
 class Describer {
@@ -120,11 +140,20 @@ class Describer {
   }
 
   void name_types(const Requested& requested) {
+    std::vector<const Type*> asked_for;
     for (const auto& [expression, number] : requested) {
       const auto found = probed_.named.find(number);
-      if (found != probed_.named.end()) add_name(expression, builder_.build(found->second), true);
+      if (found == probed_.named.end()) continue;
+      add_name(expression, asked_for.emplace_back(builder_.build(found->second)), true);
     }
-    for (const Type* type : builder_.named()) add_name(type->name, type, !is_reserved_name(type->name));
+    const std::set<const Type*> used = used_types(*interface_, asked_for);
+    for (const Type* type : builder_.named()) {
+      const bool is_used_library_struct =
+          is_record(*type) && used.contains(type) && is_public_library_name(type->name);
+      add_name(type->name, type,
+               !is_reserved_name(type->name) || is_used_library_struct ||
+                   std::ranges::count(asked_for, type) != 0);
+    }
     name_typedefs(requested, true);
     name_typedefs(requested, false);
   }
@@ -210,7 +239,8 @@ class Describer {
     for (const NamedType& type : interface_->types) taken.insert(type.name);
     for (const DebugEntry* entry : debug_.top_level()) {
       const std::string& name = entry->name;
-      if (entry->tag != Tag::Typedef || name.starts_with("__") || taken.contains(name)) continue;
+      // CUDA 12 gives the typedefs inside classes, the probe's among them, under mangled names.
+      if (entry->tag != Tag::Typedef || is_reserved_name(name) || taken.contains(name)) continue;
       if (users != is_users_typedef(*entry)) continue;
       const Type* type = builder_.build_if_known(entry);
       if (type == nullptr) continue;

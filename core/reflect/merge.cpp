@@ -77,7 +77,9 @@ void add_type(std::vector<NamedType>& types, const NamedType& added) {
   for (NamedType& known : types) {
     if (known.name != added.name) continue;
     if (known.type->size == 0) known.type = added.type;
-    if (added.type->size == 0 || agree(*known.type, *added.type)) return;
+    if (added.type->size != 0 && !agree(*known.type, *added.type)) continue;
+    known.listed = known.listed || added.listed;
+    return;
   }
   types.push_back(added);
 }

@@ -213,6 +213,16 @@ std::string address_expression(const std::string& name) {
   return is_address ? name : "&" + name;
 }
 
+bool is_public_library_name(std::string_view name) {
+  const std::vector<std::string> parts = split_outside_brackets(name, "::");
+  const auto is_private = [](const std::string& part) {
+    const bool is_version =
+        part == "__cxx11" || part == "_V2" || (part.starts_with("__") && is_digit(part[2]));
+    return !is_version && (part.starts_with('_') || part == "detail");
+  };
+  return parts.size() > 1 && is_one_of(parts[0], {"std", "cuda"}) && std::ranges::none_of(parts, is_private);
+}
+
 bool is_reserved_name(std::string_view name) {
   const std::vector<std::string> parts = split_outside_brackets(name, "::");
   if (parts.size() > 1) {
@@ -221,8 +231,8 @@ bool is_reserved_name(std::string_view name) {
     if (parts[0] == "nv" && parts[1] == "target") return true;
   }
   return std::ranges::any_of(parts, [](const std::string& part) {
-    return part.starts_with("__") || part.starts_with("_Z") || part.find('$') != npos ||
-           part.starts_with('.');
+    return part.starts_with("__") || part.starts_with("_Z") || part.starts_with("_Complex_") ||
+           part.find('$') != npos || part.starts_with('.');
   });
 }
 

@@ -42,6 +42,9 @@ bool has_internal_linkage(std::string_view symbol);
 /// "&scale<float>" for an entry of `Source::names`, which may be such an expression already.
 std::string address_expression(const std::string& name);
 
+/// Whether it is a name in `std` or `cuda` that users write, and none of those libraries' helpers.
+bool is_public_library_name(std::string_view name);
+
 /// Whether the name alone shows that the compiler or the toolkit declared it.
 bool is_reserved_name(std::string_view name);
 

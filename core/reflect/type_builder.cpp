@@ -5,6 +5,7 @@
 
 #include "reflect/known_types.h"
 #include "reflect/names.h"
+#include "reflect/tuples.h"
 #include "types/builtin.h"
 
 namespace cubind {
@@ -201,6 +202,7 @@ const Type* TypeBuilder::make_record(const DebugEntry& entry) {
 
 /// `place` gives where `part` lies, the unions around it and, as its name, the base class that it is in.
 void TypeBuilder::flatten(const DebugEntry& part, const Field& place, int inheritance, Flattening& out) {
+  if (flatten_tuple(part, place, inheritance, out)) return;
   if (++depth_ > kDeepest) refuse_nesting(Status::Unsupported, part.name);
   const std::uint32_t group = part.tag == Tag::Union ? out.unions++ : 0;
   std::uint32_t index = 0;
@@ -242,6 +244,26 @@ void TypeBuilder::flatten(const DebugEntry& part, const Field& place, int inheri
     }
   }
   --depth_;
+}
+
+/// The libraries store a tuple's elements under private names, and libstdc++ stores the last one first.
+bool TypeBuilder::flatten_tuple(const DebugEntry& part, const Field& place, int inheritance,
+                                Flattening& out) {
+  const auto elements = tuple_elements(part);
+  if (!elements) return false;
+  for (const TupleElement& element : *elements) {
+    if (++out.parts > kMostMembers) impossible(part);
+    const Type* type = type_of(element.type);
+    // Whether an empty class is stored at all differs between the libraries.
+    if (is_record(*type) && type->fields.empty()) continue;
+    out.plain = out.plain && !holds_opaque(*type);
+    out.fields.push_back({.name = std::to_string(element.index),
+                          .type = type,
+                          .offset = place.offset + element.offset,
+                          .choices = place.choices});
+    out.owners.push_back({.base = place.name, .inheritance = inheritance});
+  }
+  return true;
 }
 
 std::string TypeBuilder::name_of(const DebugEntry& entry) const {

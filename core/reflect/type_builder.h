@@ -33,6 +33,7 @@ class TypeBuilder {
   const Type* make_enum(const DebugEntry& entry);
   const Type* make_record(const DebugEntry& entry);
   void flatten(const DebugEntry& part, const Field& place, int inheritance, Flattening& out);
+  bool flatten_tuple(const DebugEntry& part, const Field& place, int inheritance, Flattening& out);
   [[nodiscard]] std::string name_of(const DebugEntry& entry) const;
   const Type* add_named(Type type);
 

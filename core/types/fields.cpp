@@ -36,6 +36,25 @@ void refuse_missing(const Type& record, std::span<const Field* const> given, con
          in_union ? ". Give every field, and one member of each union" : ". Give every field");
 }
 
+/// Whether a field is named as the standard libraries name their private members. Users write `__pad` too, so
+/// most reserved names count only in a library's own class.
+bool is_librarys_own(const Field& field, const Type& record) {
+  const std::string_view name = std::string_view(field.name).substr(field.name.rfind(':') + 1);
+  const bool in_library = record.name.starts_with("std::") || record.name.starts_with("cuda::");
+  return name.starts_with("_M_") ||
+         (name.starts_with("__") && name.ends_with('_') && !name.ends_with("__")) ||
+         (in_library && name.starts_with('_'));
+}
+
+/// Every library stores a span and a complex number in the order of their constructors' parameters.
+bool has_known_order(const Type& record) {
+  const std::string_view name = std::string_view(record.name).substr(0, record.name.find('<'));
+  const std::string_view last = name.substr(name.rfind(':') + 1);
+  return record.fields.size() < 2 || last == "span" || last == "complex" ||
+         std::ranges::none_of(
+             record.fields, [&](const Field& field) { return is_librarys_own(field, record); });
+}
+
 }  // namespace
 
 const Field* find_field(const Type& record, std::string_view name, std::size_t likely) {
@@ -82,6 +101,11 @@ std::vector<const Field*> match_fields(const Type& record, std::span<const std::
 }
 
 std::vector<const Field*> positional_fields(const Type& record) {
+  if (!has_known_order(record)) {
+    refuse(Status::TypeMismatch, record,
+           "got values by position, and the order of its members is the library's own. Pass a struct of "
+           "yours, and make it from that in the kernel");
+  }
   std::vector<const Field*> fields;
   for (const Field& field : record.fields) {
     if (excluded_by(field, fields) == nullptr) fields.push_back(&field);

@@ -19,6 +19,7 @@ const Field& require_field(const Type& record, std::string_view name);
 std::vector<const Field*> match_fields(const Type& record, std::span<const std::string_view> names);
 
 /// The fields that a tuple fills, in order. As in C, a union takes its first member.
+/// Refuses a library's class whose members are in an order that only the library knows.
 std::vector<const Field*> positional_fields(const Type& record);
 
 }  // namespace cubind

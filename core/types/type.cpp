@@ -14,6 +14,15 @@ std::uint64_t bit_count(const Field& field) {
   return field.bit_size != 0 ? field.bit_size : field.type->size * 8;
 }
 
+/// A tuple's fields, and those of a host struct, can be declared in another order.
+std::vector<const Field*> in_memory_order(const Type& record) {
+  std::vector<const Field*> fields;
+  fields.reserve(record.fields.size());
+  for (const Field& field : record.fields) fields.push_back(&field);
+  std::ranges::stable_sort(fields, {}, [](const Field* field) { return first_bit(*field); });
+  return fields;
+}
+
 /// An unnamed record is spelled by its members while `budget` lasts: they may be very many, or lead back to
 /// it.
 std::string spell_within(const Type& outer, int& budget) {
@@ -82,11 +91,16 @@ bool has_padding(const Type& type) {
   if (type.kind == Kind::Array) return has_padding(*type.element);
   if (!is_record(type)) return false;
   std::uint64_t end = 0;
-  for (const Field& field : type.fields) {
-    if (first_bit(field) > end || has_padding(*field.type)) return true;
-    end = std::max(end, first_bit(field) + bit_count(field));
-  }
-  return end != type.size * 8;
+  const auto leaves_gap = [&](const Field& field) {
+    return first_bit(field) > std::exchange(end, std::max(end, first_bit(field) + bit_count(field))) ||
+           has_padding(*field.type);
+  };
+  // Sorting allocates, which most records can be spared.
+  const bool has_gap = std::ranges::is_sorted(type.fields, {}, first_bit)
+                           ? std::ranges::any_of(type.fields, leaves_gap)
+                           : std::ranges::any_of(in_memory_order(type),
+                                                 [&](const Field* field) { return leaves_gap(*field); });
+  return has_gap || end != type.size * 8;
 }
 
 std::string spell(const Type& type) {
@@ -103,7 +117,8 @@ std::string describe_layout(const Type& type) {
   const auto pad_to = [&](std::uint64_t offset) {
     if (offset > end) out += layout_row(end, cat("(", counted(offset - end, "byte"), " of padding)"));
   };
-  for (const Field& field : type.fields) {
+  for (const Field* each : in_memory_order(type)) {
+    const Field& field = *each;
     pad_to(field.offset);
     const std::string bits =
         field.bit_size == 0 ? "" : cat(" : ", field.bit_size, " (from bit ", field.bit_offset, ")");

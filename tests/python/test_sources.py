@@ -1,5 +1,7 @@
 """Sources as people have them: written for nvcc, split over files, and saved by any editor."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -268,3 +270,161 @@ def test_files_are_read_however_they_were_saved(dev, compiler, tmp_path, request
     with pytest.raises(cubind.Error) as caught:
         dev.compile(source, compiler=compiler)
     assert f"{header}(3)" in str(caught.value)
+
+
+TUPLES = """
+#include <tuple>
+struct Tag {};
+struct Sealed final {};
+struct Item { short id; float weight; };
+struct Derived : std::tuple<int, float> { int own; };
+using Mixed = std::tuple<char, double, int>;
+using Nested = std::tuple<Tag, int, Sealed, std::tuple<short, Tag, Item>, std::tuple<Tag>, int>;
+using std::get;
+
+__device__ Mixed mixed;
+
+__global__ void take(double* out, std::tuple<int, int, int> same, Nested nested, Derived derived) {
+  const std::tuple<int, float>& base = derived;
+  const auto& inner = get<3>(nested);
+  const double all[] = {1. * get<0>(same), 1. * get<1>(same), 1. * get<2>(same), 1. * get<1>(nested),
+                        1. * get<0>(inner), 1. * get<2>(inner).id, get<2>(inner).weight, 1. * get<5>(nested),
+                        1. * get<0>(base), get<1>(base), 1. * derived.own};
+  for (int i = 0; i < 11; ++i) out[i] = all[i];
+}
+
+__global__ void step(Mixed* items, std::tuple<int, int>* dense) {
+  Mixed& item = items[threadIdx.x];
+  get<0>(item) += get<0>(mixed);
+  get<1>(item) += get<1>(mixed);
+  get<2>(item) += get<2>(mixed);
+  get<0>(dense[threadIdx.x]) *= 10;
+}
+"""
+# A host header sends a source to nvcc, whose std::tuple stores its last element first.
+each_library = pytest.mark.parametrize("header", ["", "#include <vector>\n"], ids=["libcu++", "libstdc++"])
+
+
+def with_library(request: pytest.FixtureRequest, header: str, source: str) -> str:
+    if header:
+        request.getfixturevalue("nvcc")
+    return header + source
+
+
+@each_library
+def test_a_tuple_is_filled_in_the_order_of_get(
+    dev: cubind.Device, request: pytest.FixtureRequest, header: str
+) -> None:
+    take = dev.compile(with_library(request, header, TUPLES)).kernel("take")
+    out = dev.zeros(11, "double")
+    take[1, 1](out, (1, 2, 3), (4, (5, (6, 7)), 8), (9, 10, 11))
+    assert out.read().tolist() == list(range(1, 12))
+    nested = {"5": 4, "3": {"2": (6, 5), "0": 7}, "1": 8}
+    take[1, 1](out, {"2": 9, "1": 10, "0": 11}, nested, {"0": 3, "1": 2, "own": 1})
+    assert out.read().tolist() == list(range(11, 0, -1))
+    with pytest.raises(cubind.TypeMismatchError, match="6 values for its 3 fields"):
+        take[1, 1](out, (1, 2, 3), ((), 4, (), (5, (6, 7)), (), 8), (9, 10, 11))
+
+
+@each_library
+def test_tuples_are_read_and_stored_in_the_order_of_get(
+    dev: cubind.Device, request: pytest.FixtureRequest, header: str
+) -> None:
+    mod = dev.compile(with_library(request, header, TUPLES))
+    mod["mixed"] = (1, 0.5, 0)
+    mod["mixed.2"] = 100
+    assert list(mod["mixed"].items()) == [("0", 1), ("1", 0.5), ("2", 100)]
+    assert mod["mixed"][2] == 100
+
+    step = mod.kernel("step")
+    mixed, pair = (parameter.type.element for parameter in step.parameters)
+    items = dev.array([(1, 2, 3), (4, 5, 6)], mixed)
+    dense = dev.array(np.array([(1, 2), (3, 4)], pair.dtype), pair)
+    step[1, 2](items, dense)
+    assert items.read().tolist() == [(2, 2.5, 103), (5, 5.5, 106)]
+    assert items["1"].read().tolist() == [2.5, 5.5]
+    assert dense.read().tolist() == [(10, 2), (30, 4)]
+
+    rows = ["0  char 0", "1  (7 bytes of padding)", "8  double 1", "16  int 2", "20  (4 bytes of padding)"]
+    if header:
+        rows = [
+            "0  int 2",
+            "4  (4 bytes of padding)",
+            "8  double 1",
+            "16  char 0",
+            "17  (7 bytes of padding)",
+        ]
+    assert [row.strip() for row in str(mixed).splitlines()[1:-1]] == rows
+
+
+def test_a_tuple_has_a_description_for_the_array_interface(host: cubind.Device, nvcc: object) -> None:
+    mod = host.compile("#include <vector>\n" + TUPLES)
+    nested = mod.kernel("take").parameters["nested"].type.dtype
+    described = np.lib.format.descr_to_dtype(cubind._dtypes.interface_descr(nested))
+    assert described.itemsize == nested.itemsize
+    assert described.names == ("5", "3", "1")
+    assert described["3"].fields["0"] == nested["3"].fields["0"]
+
+
+def test_the_tuples_of_thrust_and_libcudacxx_are_tuples_under_nvcc(host: cubind.Device, nvcc: object) -> None:
+    source = """
+    #include <vector>
+    #include <cuda/std/tuple>
+    #include <thrust/tuple.h>
+    __global__ void k(int* out, thrust::tuple<int, short> a, cuda::std::tuple<int, short> b) {
+      out[0] = thrust::get<0>(a), out[1] = thrust::get<1>(a);
+      out[2] = cuda::std::get<0>(b), out[3] = cuda::std::get<1>(b);
+    }
+    """
+    out = host.zeros(4, "int")
+    host.compile(source).kernel("k")[1, 1](out, (1, 2), {"1": 4, "0": 3})
+    assert out.read().tolist() == [1, 2, 3, 4]
+
+
+LIBRARY_CLASSES = """
+#include <array>
+#include <optional>
+#include <span>
+#include <utility>
+#include <variant>
+struct Padded { int value; int __pad; };
+__device__ std::optional<int> maybe;
+__device__ std::variant<int, float> either;
+__device__ std::array<std::pair<char, double>, 2> pairs;
+__global__ void last(double* out, std::span<const int> items, Padded padded) {
+  *out = items.back() + padded.value + pairs[1].second;
+}
+"""
+
+
+@each_library
+def test_a_librarys_private_members_are_not_filled_by_position(
+    dev: cubind.Device, request: pytest.FixtureRequest, header: str
+) -> None:
+    mod = dev.compile(with_library(request, header, LIBRARY_CLASSES), options=["-std=c++20"])
+    for name in ("maybe", "either"):
+        with pytest.raises(cubind.TypeMismatchError, match="order of its members is the library's own"):
+            mod[name] = (1, 0)
+    out = dev.zeros(1, "double")
+    mod["pairs"] = [(1, 0.25), (2, 0.5)]
+    mod.kernel("last")[1, 1](out, ([1, 2, 3], 3), (10, 0))
+    assert out.read().tolist() == [13.5]
+
+
+@each_library
+def test_the_library_structs_that_a_source_uses_are_listed_without_their_helpers(
+    host: cubind.Device, request: pytest.FixtureRequest, header: str
+) -> None:
+    source = with_library(request, header, LIBRARY_CLASSES)
+    mod = host.compile(source, options=["-std=c++20"], types=["std::pair<short,int>"])
+    listed = {re.sub(r"cuda::std::__\d+", "std", name).replace(" ", "") for name in mod.types}
+    assert listed == {
+        "Padded",
+        "std::array<std::pair<char,double>,2ul>",
+        "std::optional<int>",
+        "std::pair<char,double>",
+        "std::pair<short,int>",
+        f"std::span<intconst,{2**64 - 1}ul>",
+        "std::variant<int,float>",
+    }
+    assert mod.type("std::pair<short,int>").name in mod.types

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._dtypes import DType, TypeLike, as_dtype, as_type, readable_dtype, unshared
+from ._dtypes import DType, TypeLike, as_dtype, as_type, interface_descr, readable_dtype, unshared
 from ._errors import ArgumentError, BadIndexError, BadValueError, TypeMismatchError
 from ._handle import Handle, Pointable, as_tuple, call, call_allocating, info, integer, make, text
 from ._interop import DLPACK_CPU, DLPACK_CUDA, LEGACY_STREAM, export_dlpack
@@ -289,7 +289,7 @@ class Buffer(_DeviceMemory):
             "version": 3,
             "shape": self.shape + dtype.shape,
             "typestr": dtype.base.str,
-            "descr": np.lib.format.drop_metadata(dtype.base).descr,
+            "descr": interface_descr(dtype.base),
             "data": (details.address if details.count else 0, bool(details.read_only)),
             "strides": None if details.contiguous else shape_at(details.strides, details.rank) + inner,
             "stream": LEGACY_STREAM,

@@ -175,6 +175,20 @@ def _record_dtype(fields: list[tuple[str, DType, int]], size: int) -> DType:
     return result
 
 
+def _in_memory_order(dtype: DType) -> DType:
+    if dtype.subdtype is not None:
+        return np.dtype((_in_memory_order(dtype.base), dtype.shape))
+    if dtype.fields is None:
+        return dtype
+    fields = [(name, _in_memory_order(field[0]), field[1]) for name, field in dtype.fields.items()]
+    return _record_dtype(sorted(fields, key=lambda field: field[2]), dtype.itemsize)
+
+
+def interface_descr(dtype: DType) -> list[Any]:
+    """The "descr" of an array interface, which has no offsets and so lists fields as they lie."""
+    return list(np.lib.format.drop_metadata(_in_memory_order(dtype)).descr)
+
+
 def _bit_storage(fields: tuple[Field, ...]) -> list[tuple[str, DType, int]]:
     """The bytes that bit-fields lie in. NumPy would take them for padding, and drop them in a copy."""
     used = {
