@@ -4,6 +4,8 @@
 #include <array>
 #include <optional>
 
+#include "platform/folders.h"
+
 namespace cubind {
 namespace {
 
@@ -29,6 +31,23 @@ constexpr std::array<Spelling, 14> kWithValues = {{
     {"-ccbin", "--compiler-bindir"},
     {"-Xcompiler", "--compiler-options"},
 }};
+
+// NVRTC drops these from both ends of each option, so a path must be read without them here too.
+constexpr std::string_view kSpaces = " \t\n\v\f\r";
+
+std::string without_trailing_spaces(std::string_view text) {
+  return std::string(text.substr(0, text.find_last_not_of(kSpaces) + 1));
+}
+
+std::string trimmed(std::string_view text) {
+  return without_trailing_spaces(text.substr(std::min(text.find_first_not_of(kSpaces), text.size())));
+}
+
+/// A slash protects the name of a folder that does end in a space.
+std::string as_folder(const std::string& given) {
+  const std::string bare = without_trailing_spaces(given);
+  return bare != given && is_folder(given) ? given + "/" : bare;
+}
 
 std::optional<std::string> attached_value(std::string_view option, const Spelling& spelling) {
   for (const std::string_view name : {spelling.full, spelling.brief}) {
@@ -100,7 +119,7 @@ Options parse_options(const Source& source) {
     add_valued(options, "--define-macro", define);
   }
   for (std::size_t i = 0; i < source.options.size(); ++i) {
-    const std::string& option = source.options[i];
+    const std::string option = trimmed(source.options[i]);
     if (is_any(option, {"-dlto", "--dlink-time-opt", "-optix-ir", "--optix-ir", "-fdevice-syntax-only",
                         "--fdevice-syntax-only"})) {
       fail(Status::InvalidArgument, "with the option '", option, "' the compiler gives nothing that can be ",
@@ -115,13 +134,12 @@ Options parse_options(const Source& source) {
     } else if (const auto value = attached_value(option, *spelling)) {
       add_valued(options, spelling->full, *value);
     } else if (++i < source.options.size()) {
-      add_valued(options, spelling->full, source.options[i]);
+      add_valued(options, spelling->full, without_trailing_spaces(source.options[i]));
     } else {
       fail(Status::InvalidArgument, "the option '", option, "' needs a value");
     }
   }
-  options.include_dirs.insert(options.include_dirs.end(), source.include_dirs.begin(),
-                              source.include_dirs.end());
+  for (const std::string& folder : source.include_dirs) options.include_dirs.push_back(as_folder(folder));
   std::erase(options.include_dirs, "");
   if (!source.linked.empty()) {
     std::erase_if(options.flags, [](const std::string& flag) {
