@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,13 +18,19 @@ struct Inclusion {
 struct Scan {
   /// Every header that it may include or ask after, whatever its conditions are.
   std::vector<Inclusion> inclusions;
-  /// False if a macro names a header, or the result depends on the time.
+  /// False if a macro names a header, compilers would see different ones, or the result depends on the time.
   bool predictable = true;
+  /// The words in each #include that spells no name.
+  std::vector<std::string> header_words;
+  /// The macros that it defines. Only a scan for includes gives the words in each.
+  std::map<std::string, std::vector<std::string>> macros;
   // These two are guesses, which only spare the probe some compiles.
   std::vector<std::string> types;  ///< Qualified records and enums that are not templates.
   std::vector<std::string> namespaces;
 };
 
-Scan scan_text(std::string_view text);
+enum class ScanFor : std::uint8_t { Everything, Includes };
+
+Scan scan_text(std::string_view text, ScanFor wanted = ScanFor::Everything);
 
 }  // namespace cubind

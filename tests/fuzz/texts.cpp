@@ -62,6 +62,8 @@ void run_scan(ByteView input) {
   const Scan longer = scan_text("#include <first.h>\n" + text);
   require(longer.inclusions.size() == scan.inclusions.size() + 1 && longer.predictable == scan.predictable,
           "one include hides another");
+  require(scan_text(text, ScanFor::Includes).inclusions.size() == scan.inclusions.size(),
+          "the two kinds of scan differ");
 }
 
 std::vector<Bytes> scan_seeds() {
@@ -69,6 +71,7 @@ std::vector<Bytes> scan_seeds() {
   return as_seeds(
       {"#ifndef A\n#include \"a.h\" // one\n  # /* two */ inc\\\nlude <b/c.h>\r\n#endif\n%:import X",
        "#if __has_include(<x.h>) && 1'000\n#error don't\n#endif\nauto s = u8R\"a(\n)a\" __TIME__;",
+       "// c:\\ \n#include <a.h>\n?\?=define H(x) <x.h> ?\?/\n\n#ifdef __has_include\n#include H(b)",
        "namespace a::b { struct alignas(16) S final : B { enum class E : int {}; }; }",
        "extern \"C\" { typedef struct { char c = '\\''; } T; } template <class T> union U {};",
        "\xff\xfe#\0i\0f\0\x3d\xd8\x00\xde"sv, "\xfe\xff\0a\xd8\x3d\xde\x00"sv});

@@ -153,5 +153,19 @@ TEST(Scanning, FindsEveryIncludeAndNothingElse) {
   EXPECT_FALSE(scan_text("auto when = __TIME__;").predictable);
 }
 
+TEST(Scanning, IncludesThatCompilersReadDifferentlyAreUnpredictable) {
+  for (const char* text :
+       {"// a\\ \n#include <a.h>", "// a\\\f\n#include <a.h>", "// a\\\r\r\n#include <a.h>",
+        "#inc\\\t\nlude <a.h>", "?\?=include <a.h>", "#inc?\?/\nlude <a.h>", "#define HAS __has_include\n"}) {
+    EXPECT_FALSE(scan_text(text).predictable) << text;
+  }
+  for (const char* text :
+       {"// a\\ \nint i;\n#include <a.h>", "// what?\?!\n#include <a.h>", "#inc\\\r\nlude <a.h>",
+        "#ifdef __has_include\n#if defined(__has_include) && defined __has_include\n#include <a.h>"}) {
+    EXPECT_TRUE(scan_text(text).predictable) << text;
+    EXPECT_EQ(scan_text(text).inclusions.size(), 1) << text;
+  }
+}
+
 }  // namespace
 }  // namespace cubind
