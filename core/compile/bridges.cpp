@@ -91,6 +91,14 @@ void add_cub_bridge(Headers& headers, const Toolkit& toolkit) {
 
 }  // namespace
 
+Headers bridges_for(const Toolkit& toolkit) {
+  Headers bridges = c_bridges();
+  add_cpp_bridges(bridges);
+  add_cuda_bridges(bridges, toolkit);
+  add_cub_bridge(bridges, toolkit);
+  return bridges;
+}
+
 HeaderSearch::HeaderSearch(const Unit& unit)
     : system_folders(unit.toolkit.include_dirs), in_memory(unit.source.headers) {
   // A toolkit that the user names must follow the bridges too, since some replace its headers.
@@ -107,10 +115,7 @@ HeaderSearch::HeaderSearch(const Unit& unit)
 // NVRTC prefers a header in memory to any file, even for `#include "climits"` beside a file of that name,
 // which CUDA 12's libcu++ relies on. So the bridges are files wherever a folder can be had.
 void HeaderSearch::add_bridges(const Unit& unit) {
-  Headers bridges = c_bridges();
-  add_cpp_bridges(bridges);
-  add_cuda_bridges(bridges, unit.toolkit);
-  add_cub_bridge(bridges, unit.toolkit);
+  Headers bridges = bridges_for(unit.toolkit);
   try {
     const std::string folder = real_path(bridge_folder_.emplace().path());
     for (const auto& [name, text] : bridges) write_source_file(cat(folder, "/", name), text);

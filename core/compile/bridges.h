@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -9,6 +10,9 @@
 #include "platform/files.h"
 
 namespace cubind {
+
+/// The text of each header that cubind supplies to NVRTC, by name.
+std::map<std::string, std::string> bridges_for(const Toolkit& toolkit);
 
 /// Where a compile of a unit finds headers: the user's, the toolkit's, and a bridge for each standard header,
 /// of which NVRTC has none.

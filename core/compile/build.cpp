@@ -62,7 +62,7 @@ struct Build::Compiled {
 Build::Compiled Build::compile_each(std::span<const Unit> units, Architecture architecture) {
   Compiled result;
   for (const Unit& unit : units) {
-    const CodeCompile& code = result.code.emplace_back(compile_code(unit, architecture));
+    const CodeCompile& code = result.code.emplace_back(compile_code(unit, architecture, reads.files));
     if (program.log.find(code.log) == std::string::npos)
       program.log += cat(program.log.empty() ? "" : "\n", code.log);
   }
@@ -78,7 +78,7 @@ Build::Compiled Build::compile_each(std::span<const Unit> units, Architecture ar
   for (std::size_t i = 0; i < units.size(); ++i) {
     const ImageContents& contents = result.code[i].contents;
     const TypesCompile types =
-        compile_types(units[i], architecture, contents, Provenance::SameSource, system_files);
+        compile_types(units[i], architecture, contents, Provenance::SameSource, reads.files);
     result.parts.push_back({units[i].name, describe(contents, types, Provenance::SameSource)});
   }
   return result;
@@ -113,7 +113,7 @@ void Build::add_host_image(std::span<const Unit> units) {
   const std::shared_ptr<const Interface> interface = whole_interface(units, compiled.parts, nullptr);
   program.images.push_back({.target = std::string(kHostTarget),
                             .format = ImageFormat::HostLibrary,
-                            .bytes = compile_for_host(units, compiled.parts, *interface),
+                            .bytes = compile_for_host(units, compiled.parts, *interface, reads),
                             .interface = interface});
 }
 
@@ -123,7 +123,7 @@ std::shared_ptr<const Interface> Build::describe_prebuilt(std::span<const Unit> 
   std::vector<TypesCompile> types;
   std::vector<std::string> names;
   for (const Unit& unit : units) {
-    types.push_back(compile_types(unit, architecture, image, Provenance::Prebuilt, system_files));
+    types.push_back(compile_types(unit, architecture, image, Provenance::Prebuilt, reads.files));
     names.push_back(unit.name);
   }
   const std::vector<ImageContents> shares = share_out(image, types, names);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <set>
 #include <span>
 #include <string>
 
+#include "compile/dependencies.h"
 #include "compile/prebuilt.h"
 #include "compile/unit.h"
 
@@ -18,8 +18,7 @@ class Build {
   std::shared_ptr<const Interface> describe_prebuilt(std::span<const Unit> units, const ImageContents& image);
 
   Program program;
-  /// What the compiler read that no unit's fingerprint covers.
-  std::set<std::string> system_files;
+  CxxReads reads;
 
  private:
   struct Compiled;

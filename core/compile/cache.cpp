@@ -4,6 +4,7 @@
 
 #include "compile/digest.h"
 #include "compile/program_format.h"
+#include "compile/source_text.h"
 #include "platform/files.h"
 #include "platform/folders.h"
 #include "reflect/contents.h"
@@ -17,18 +18,47 @@ constexpr std::string_view kSuffix = ".program";
 /// Small entries are charged more than their size, to bound their number and so the time that trimming takes.
 constexpr std::uint64_t kMostEntries = 2048;
 
-constexpr std::string_view kListSuffix = "-files";
+// An entry is a list of dependencies, an empty field, the digest of their state, and the saved program.
+// Each field ends with a NUL, and one in the list is one of these marks and a path.
+constexpr char kByContents = 'c';
+constexpr char kByStamp = 's';
 
-/// `list` has a path on each line. A damaged one gives a key that nothing is stored under.
-std::string key_with_files(const std::string& key, std::string_view list) {
-  Digest digest;
-  digest.add(key);
-  digest.add(list);
-  for (std::size_t start = 0, end = 0; (end = list.find('\n', start)) != std::string_view::npos;
-       start = end + 1) {
-    digest.add(stamp_of(std::string(list.substr(start, end - start))));
+void add_state(Digest& digest, char mark, const std::string& path) {
+  digest.add(cat(mark, path));
+  if (mark == kByStamp) return digest.add(stamp_of(path));
+  const auto status = file_status(path);
+  digest.add(!status ? "absent" : status->is_regular ? "file" : status->is_folder ? "folder" : "other");
+  if (status && status->is_regular) digest.add(as_text(read_file(path, kMostSourceBytes)));
+}
+
+/// All that precedes the program. Nothing if a dependency was changed after `started`.
+std::optional<std::string> head_of(const Dependencies& dependencies, std::int64_t started) {
+  std::string head;
+  Digest state;
+  for (const char mark : {kByContents, kByStamp}) {
+    for (const std::string& path : mark == kByStamp ? dependencies.by_stamp : dependencies.by_contents) {
+      head += cat(mark, path, '\0');
+      add_state(state, mark, path);
+      const auto status = file_status(path);
+      if (!status || (status->is_folder && mark == kByContents)) continue;
+      // A time in the future is another machine's clock, and no edit.
+      if (status->modified >= started && status->modified <= file_time_now()) return std::nullopt;
+    }
   }
-  return digest.hex();
+  return cat(head, '\0', state.hex(), '\0');
+}
+
+/// The program in an entry; empty if a dependency has changed, or their list is damaged.
+ByteView current_program(ByteView entry) {
+  const auto take_field = [&] {
+    const std::string_view field = as_text(entry).substr(0, as_text(entry).find('\0'));
+    entry = entry.subspan(std::min(field.size() + 1, entry.size()));
+    return field;
+  };
+  Digest state;
+  for (std::string_view field = take_field(); !field.empty(); field = take_field())
+    add_state(state, field[0], std::string(field.substr(1)));
+  return take_field() == state.hex() ? entry : ByteView();
 }
 
 }  // namespace
@@ -66,7 +96,10 @@ std::shared_ptr<const Program> Cache::find(const std::string& key) const {
   const std::string path = path_of(key);
   if (!is_regular_file(path)) return nullptr;
   try {
-    std::shared_ptr<const Program> program = deserialize(read_file(path));
+    const Bytes entry = read_file(path);
+    const ByteView saved = current_program(entry);
+    if (saved.empty()) return nullptr;
+    std::shared_ptr<const Program> program = deserialize(saved);
     touch_file(path);
     return program;
   } catch (const Error&) {
@@ -74,38 +107,19 @@ std::shared_ptr<const Program> Cache::find(const std::string& key) const {
   }
 }
 
-void Cache::store(const std::string& key, const Program& program) const {
+void Cache::store(const std::string& key, const Program& program, const Dependencies& dependencies,
+                  std::int64_t started) const {
   try {
-    const Bytes bytes = serialize(program);
+    const std::optional<std::string> head = head_of(dependencies, started);
+    if (!head) return;
+    Bytes bytes = serialize(program);
+    bytes.insert(bytes.begin(), as_bytes(*head).begin(), as_bytes(*head).end());
     if (bytes.size() > most_bytes_ / 2) return;
     write_file(path_of(key), bytes);
   } catch (const Error&) {
     return;
   }
   trim();
-}
-
-std::shared_ptr<const Program> Cache::find_depending(const std::string& key) const {
-  const std::string path = cat(path_of(key), kListSuffix);
-  if (!is_regular_file(path)) return nullptr;
-  try {
-    touch_file(path);
-    return find(key_with_files(key, as_text(read_file(path))));
-  } catch (const Error&) {
-    return nullptr;
-  }
-}
-
-void Cache::store_depending(const std::string& key, const std::set<std::string>& files,
-                            const Program& program) const {
-  std::string list;
-  for (const std::string& file : files) list += cat(file, "\n");
-  try {
-    write_file(cat(path_of(key), kListSuffix), as_bytes(list));
-  } catch (const Error&) {
-    return;
-  }
-  store(key_with_files(key, list), program);
 }
 
 void Cache::trim() const {

@@ -10,6 +10,13 @@
 
 namespace cubind {
 
+/// The paths that an entry depends on though its key does not cover them, since only its compile revealed
+/// them. A path need not exist.
+struct Dependencies {
+  std::set<std::string> by_contents;
+  std::set<std::string> by_stamp;
+};
+
 /// Programs on disk, a file each, shared safely by any number of processes. Every failure is a miss.
 class Cache {
  public:
@@ -20,16 +27,12 @@ class Cache {
 
   Cache(std::string folder, std::uint64_t most_bytes) : folder_(std::move(folder)), most_bytes_(most_bytes) {}
 
-  /// Null for a miss.
+  /// Null for a miss, as when a dependency has changed.
   [[nodiscard]] std::shared_ptr<const Program> find(const std::string& key) const;
-  /// Removes the entries that were used longest ago, if the cache has grown too large.
-  void store(const std::string& key, const Program& program) const;
-
-  /// An entry may depend on files that only its compile revealed. Their list is kept under the key that was
-  /// known beforehand, and the entry under one that covers their state too.
-  [[nodiscard]] std::shared_ptr<const Program> find_depending(const std::string& key) const;
-  void store_depending(const std::string& key, const std::set<std::string>& files,
-                       const Program& program) const;
+  /// Stores nothing if a dependency was changed after `started`, a time as in FileStatus, since the compiler
+  /// may have read either state. Removes the entries used longest ago, if the cache has grown too large.
+  void store(const std::string& key, const Program& program, const Dependencies& dependencies = {},
+             std::int64_t started = 0) const;
 
  private:
   [[nodiscard]] std::string path_of(const std::string& key) const;

@@ -5,6 +5,7 @@
 
 #include "compile/build.h"
 #include "compile/cache.h"
+#include "compile/dependencies.h"
 #include "compile/digest.h"
 #include "compile/host_compiler.h"
 #include "compile/nvcc.h"
@@ -26,7 +27,7 @@ std::optional<std::string> key_of(Units units, const std::string& purpose) {
     key.add(*unit.fingerprint);
   }
   key.add(purpose);
-  if (units[0].toolkit.is_nvcc) key.add(nvcc_settings());
+  if (units[0].toolkit.is_nvcc) key.add(nvcc_settings(units[0].options));
   return key.hex();
 }
 
@@ -47,19 +48,20 @@ std::shared_ptr<const Program> cached_or_built(const Source& source, const Toolk
   const std::optional<std::string> key = key_of(units, purpose);
   const std::optional<Cache> cache = key ? Cache::from_environment() : std::nullopt;
   if (key && cache) {
-    if (const auto found = toolkit.is_nvcc ? cache->find_depending(*key) : cache->find(*key))
+    if (const auto found = cache->find(*key))
       return std::make_shared<Program>(Program{found->images, found->log, files_of(units)});
   }
+  const std::int64_t started = file_time_now();
   Build build;
   build.program.files = files_of(units);
   recipe(units, build);
   try {
     // A header that was edited meanwhile may have been read in either state.
     if (key && cache && key_of(units_of(source, toolkit), purpose) == key) {
-      toolkit.is_nvcc ? cache->store_depending(*key, build.system_files, build.program)
-                      : cache->store(*key, build.program);
+      if (const auto dependencies = dependencies_of(units, build.reads))
+        cache->store(*key, build.program, *dependencies, started);
     }
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the source was removed; the result still stands.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a file was removed; the result still stands.
   }
   return std::make_shared<Program>(std::move(build.program));
 }

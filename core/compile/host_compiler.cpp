@@ -8,11 +8,13 @@
 #include <set>
 #include <system_error>
 
+#include "compile/cxx_reports.h"
 #include "compile/host_cxx.h"
 #include "compile/host_entries.h"
 #include "compile/host_headers.h"
 #include "compile/host_object.h"
 #include "compile/host_options.h"
+#include "platform/folders.h"
 #include "platform/process.h"
 #include "types/builtin.h"
 
@@ -135,13 +137,29 @@ class HostUnit {
 
   [[nodiscard]] std::string object() const { return stage_.path("unit.o"); }
 
+  void note_reads(CxxReads& reads) const {
+    reads.for_host = true;
+    reads.complete = reads.complete && is_regular_file(rule());
+    if (!reads.complete) return;
+    for (const std::string& file : files_in_rule(as_text(read_file(rule())))) {
+      if (file.starts_with(builtins_ + "/")) {
+        reads.builtins.insert(file.substr(builtins_.size() + 1));
+      } else if (const auto own = stage_.own_path(file)) {
+        reads.files.insert(*own);
+      }
+    }
+  }
+
  private:
+  [[nodiscard]] std::string rule() const { return stage_.path("unit.d"); }
+
   [[nodiscard]] ProcessResult attempt(std::string_view preamble, std::string_view entries) const {
     write_source_file(
         stage_.main_file("cpp"),
         cat("#include <cubind/builtins.h>\n", preamble, options_.directives, line_directive(unit_.name),
             unit_.text, "\n\n", line_directive("<cubind's table of kernels and globals>"), entries));
-    if (!unit_.toolkit.is_nvcc) return run({"-c", "-o", object(), stage_.main_file("cpp")});
+    if (!unit_.toolkit.is_nvcc)
+      return run({"-MD", "-MF", rule(), "-c", "-o", object(), stage_.main_file("cpp")});
     // A launch may come from a macro or a header.
     if (ProcessResult result = preprocess(); result.exit_code != 0) return result;
     const std::string expanded = stage_.path("unit.ii");
@@ -150,7 +168,7 @@ class HostUnit {
   }
 
   [[nodiscard]] ProcessResult preprocess() const {
-    return run({"-E", "-o", stage_.path("unit.ii"), stage_.main_file("cpp")});
+    return run({"-MD", "-MF", rule(), "-E", "-o", stage_.path("unit.ii"), stage_.main_file("cpp")});
   }
 
   [[nodiscard]] ProcessResult run(const Arguments& action) const {
@@ -212,7 +230,7 @@ Bytes link(const Unit& first, const Arguments& compiler, const Arguments& object
 }  // namespace
 
 Bytes compile_for_host(std::span<const Unit> units, std::span<const FileInterface> parts,
-                       const Interface& whole) {
+                       const Interface& whole, CxxReads& reads) {
   const Arguments compiler = host_cxx_command();
   const TemporaryFolder folder;
   const std::string builtins = folder.path() + "/builtins";
@@ -224,6 +242,7 @@ Bytes compile_for_host(std::span<const Unit> units, std::span<const FileInterfac
       return host_entries(*parts[i].interface, whole, i, scopes) +
              (i == 0 ? host_tables(whole, units.size()) : "");
     });
+    compiled.back().note_reads(reads);
     objects.push_back(compiled.back().object());
   }
   return link(units[0], compiler, objects, folder.path());

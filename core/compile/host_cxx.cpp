@@ -1,8 +1,14 @@
 #include "compile/host_cxx.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "base/error.h"
+#include "compile/cxx_reports.h"
 #include "compile/digest.h"
+#include "compile/known_flags.h"
 #include "platform/files.h"
+#include "platform/folders.h"
 #include "platform/process.h"
 #include "reflect/names.h"
 
@@ -40,7 +46,26 @@ std::string host_cxx_program() {
 }
 
 std::string host_cxx_identity() {
-  return cat(join(host_cxx_command(), " "), " ", stamp_of(host_cxx_program()));
+  std::string identity = cat(join(host_cxx_command(), " "), " ", stamp_of(host_cxx_program()));
+  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH"}) {
+    identity += cat("\n", environment_variable(name).value_or(""));
+  }
+  return identity;
+}
+
+std::optional<std::vector<std::string>> host_cxx_header_folders() {
+  std::vector<std::string> command = host_cxx_command();
+  const auto is_flag = [](const std::string& word) { return word.starts_with('-') || word.starts_with('@'); };
+  if (!std::all_of(std::ranges::find_if(command, is_flag), command.end(), is_known_cxx_flag))
+    return std::nullopt;
+  command.emplace_back("-v");
+  return searched_folders(command);
+}
+
+std::vector<std::string> cxx_folders_in_variables() {
+  std::vector<std::string> folders = folders_in_variable("CPATH");
+  std::ranges::copy(folders_in_variable("CPLUS_INCLUDE_PATH"), std::back_inserter(folders));
+  return folders;
 }
 
 }  // namespace cubind

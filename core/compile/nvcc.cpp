@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <iterator>
 #include <map>
 #include <mutex>
 
+#include "compile/cxx_reports.h"
+#include "compile/digest.h"
 #include "compile/host_cxx.h"
+#include "compile/known_flags.h"
 #include "compile/targets.h"
 #include "platform/files.h"
 #include "platform/folders.h"
@@ -61,6 +65,30 @@ CompilerFacts ask(const std::string& program) {
   return facts;
 }
 
+/// The value of each variable that nvcc adds to its command line, or to that of one of its steps.
+std::vector<std::string> flags_in_variables() {
+  std::vector<std::string> values;
+  for (const char* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "INCLUDES", "SYSTEM_INCLUDES",
+                           "CUDAFE_FLAGS", "NVVM_FLAGS", "PTXAS_FLAGS", "OCG_FLAGS"}) {
+    values.push_back(environment_variable(name).value_or(""));
+  }
+  return values;
+}
+
+std::vector<std::string> compilers_named_by(std::span<const std::string> flags) {
+  std::vector<std::string> compilers;
+  for (std::size_t i = 0; i < flags.size(); ++i) {
+    const std::string name = flags[i].substr(0, flags[i].find('='));
+    if (name != "-ccbin" && name != "--compiler-bindir") continue;
+    if (name != flags[i]) {
+      compilers.push_back(flags[i].substr(name.size() + 1));
+    } else if (i + 1 < flags.size()) {
+      compilers.push_back(flags[i + 1]);
+    }
+  }
+  return compilers;
+}
+
 }  // namespace
 
 const CompilerFacts& nvcc_facts(const std::string& program) {
@@ -96,13 +124,33 @@ Toolkit find_nvcc(Target target, std::string_view need) {
   return choose_toolkit(search, target);
 }
 
-std::string nvcc_settings() {
-  std::string settings = host_cxx_identity();
-  for (const char* name :
-       {"NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH", "CPLUS_INCLUDE_PATH"}) {
-    settings += cat("\n", environment_variable(name).value_or(""));
+std::vector<std::string> nvcc_cxx_flags(const Options& options) {
+  if (!compilers_named_by(options.flags).empty() || environment_variable("NVCC_CCBIN")) return {};
+  return {"-ccbin", host_cxx_program()};
+}
+
+std::string nvcc_settings(const Options& options) {
+  const std::vector<std::string> values = flags_in_variables();
+  const Options added{.flags = words_of(join(values, " "))};
+  std::vector<std::string> compilers = compilers_named_by(options.flags);
+  std::ranges::copy(compilers_named_by(added.flags), std::back_inserter(compilers));
+  if (const auto named = environment_variable("NVCC_CCBIN")) compilers.push_back(*named);
+
+  std::string settings = cat(host_cxx_identity(), "\n", join(values, "\n"));
+  for (const std::string& compiler : compilers) {
+    // It may be the folder that holds gcc.
+    settings += cat("\n", compiler, stamp_of(find_program(compiler).value_or(compiler + "/gcc")));
   }
-  return settings;
+  return added.records_paths() ? cat(settings, "\n", real_path(".")) : settings;
+}
+
+std::optional<std::vector<std::string>> nvcc_header_folders(const Unit& unit) {
+  if (!are_known_flags(flags_in_variables())) return std::nullopt;
+  std::vector<std::string> command = {unit.toolkit.compiler, "-Xcompiler", "-v"};
+  std::ranges::copy(nvcc_cxx_flags(unit.options), std::back_inserter(command));
+  for (const std::string& compiler : compilers_named_by(unit.options.flags))
+    command.insert(command.end(), {"-ccbin", compiler});
+  return searched_folders(command);
 }
 
 }  // namespace cubind

@@ -1,9 +1,11 @@
 #include "compile/nvcc_translator.h"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
-#include "compile/host_cxx.h"
+#include "compile/cxx_reports.h"
+#include "compile/nvcc.h"
 #include "compile/nvrtc.h"
 #include "compile/stage.h"
 #include "compile/targets.h"
@@ -39,19 +41,6 @@ std::string symbol_held_by(std::string_view ptx, const std::string& name) {
   return std::string(tokens.take_if("(") ? tokens.take() : first);
 }
 
-/// The prerequisites of the make rule that nvcc writes: one on each line, with spaces escaped.
-std::vector<std::string> files_in_rule(std::string_view rule) {
-  std::vector<std::string> files;
-  for (std::size_t at = rule.find("\\\n"); at != std::string_view::npos; at = rule.find("\\\n", at)) {
-    at = rule.find_first_not_of(" \t", at + 2);
-    if (at == std::string_view::npos) break;
-    std::string_view line = rule.substr(at, rule.find('\n', at) - at);
-    if (line.ends_with(" \\")) line.remove_suffix(2);
-    files.push_back(replace_all(std::string(line), "\\ ", " "));
-  }
-  return files;
-}
-
 void refuse_shell_syntax(const std::string& flag) {
   const std::size_t at = flag.find_first_of("\"'`$\\;&|<>()*?[]{}~#\n");
   if (at == std::string::npos) return;
@@ -76,10 +65,7 @@ class NvccTranslator final : public Translator {
     std::ranges::for_each(flags_, refuse_shell_syntax);
     // With these, <array>, <tuple> and lambdas work in kernels as they do under NVRTC.
     flags_.insert(flags_.end(), {"--expt-relaxed-constexpr", "--extended-lambda"});
-    const auto names_compiler = [](const std::string& flag) { return flag.starts_with("--compiler-bindir"); };
-    if (std::ranges::none_of(flags_, names_compiler) && !environment_variable("NVCC_CCBIN")) {
-      flags_.insert(flags_.end(), {"-ccbin", host_cxx_program()});
-    }
+    std::ranges::copy(nvcc_cxx_flags(unit.options), std::back_inserter(flags_));
     write_source_file(stage_.path("macros.h"), macro_directives(flags));
   }
 
@@ -99,7 +85,7 @@ class NvccTranslator final : public Translator {
     Translation result;
     if (!step(search, for_ptx, "unit.ptx", result)) return result;
     const std::string ptx(as_text(read_file(stage_.path("unit.ptx"))));
-    note_system_files(result);
+    note_files(result);
     result.ptx = stage_.with_own_paths(ptx) + '\0';
     for (std::size_t i = 0; purpose_ == Purpose::Types && i < addresses.size(); ++i) {
       result.symbols.push_back(symbol_held_by(ptx, cat(kAddressPrefix, i)));
@@ -126,13 +112,13 @@ class NvccTranslator final : public Translator {
     return process.exit_code == 0 && is_regular_file(stage_.path(output));
   }
 
-  void note_system_files(Translation& result) const {
+  void note_files(Translation& result) const {
     std::set<std::string> paths;
     for (const std::string& file : files_in_rule(as_text(read_file(stage_.path("unit.d"))))) {
       // The source is listed by the name that its #line gives it.
-      if (file == unit_.name || stage_.holds(file) || unit_.files.contains(file) || !is_regular_file(file))
-        continue;
-      result.system_files.push_back(file);
+      if (file == unit_.name) continue;
+      if (const auto own = stage_.own_path(file)) result.files_read.push_back(*own);
+      if (stage_.holds(file) || unit_.files.contains(file)) continue;
       const std::string folder = parent_folder(file);
       paths.insert(holds_own_file(folder) ? file : folder);
     }

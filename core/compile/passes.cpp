@@ -22,8 +22,11 @@ bool is_one_of_several(const Unit& unit) { return !unit.source.linked.empty(); }
 /// Runs the compiler over one unit for one purpose.
 class Pass {
  public:
-  Pass(const Unit& unit, Architecture architecture, Purpose purpose)
-      : unit_(unit), translator_(Translator::of(unit, architecture, purpose)), names_(unit.source.names) {}
+  Pass(const Unit& unit, Architecture architecture, Purpose purpose, std::set<std::string>& files_read)
+      : unit_(unit),
+        files_read_(files_read),
+        translator_(Translator::of(unit, architecture, purpose)),
+        names_(unit.source.names) {}
 
   Translation run(const std::string& appendix) {
     for (;;) {
@@ -31,6 +34,7 @@ class Pass {
       addresses.reserve(names_.size());
       for (const std::string& name : names_) addresses.push_back(address_expression(name));
       Translation output = translator_->run(appendix, addresses);
+      files_read_.insert(output.files_read.begin(), output.files_read.end());
       if (output.succeeded || !is_one_of_several(unit_) || !drop_unknown_names(output.log)) return output;
     }
   }
@@ -65,14 +69,15 @@ class Pass {
   }
 
   const Unit& unit_;
+  std::set<std::string>& files_read_;
   std::unique_ptr<Translator> translator_;
   std::vector<std::string> names_;
 };
 
 class TypesPass {
  public:
-  TypesPass(const Unit& unit, Architecture architecture, std::set<std::string>& system_files)
-      : unit_(unit), pass_(unit, architecture, Purpose::Types), system_files_(system_files) {}
+  TypesPass(const Unit& unit, Architecture architecture, std::set<std::string>& files_read)
+      : unit_(unit), pass_(unit, architecture, Purpose::Types, files_read) {}
 
   TypesCompile run(const ImageContents& image, Provenance provenance) {
     if (provenance == Provenance::Prebuilt) probe_.instantiate_templates_of(image);
@@ -128,7 +133,6 @@ class TypesPass {
   void keep(const Translation& output) {
     result_.contents = read_ptx(output.ptx);
     pass_.add_aliases(result_.contents, output);
-    system_files_.insert(output.system_files.begin(), output.system_files.end());
     std::vector<std::string> toolkit_dirs = output.system_paths;
     // With no headers there is still the difference between a file and a built-in declaration.
     if (toolkit_dirs.empty()) toolkit_dirs.push_back(unit_.toolkit.compiler);
@@ -138,15 +142,14 @@ class TypesPass {
 
   const Unit& unit_;
   Pass pass_;
-  std::set<std::string>& system_files_;
   Probe probe_;
   TypesCompile result_;
 };
 
 }  // namespace
 
-CodeCompile compile_code(const Unit& unit, Architecture architecture) {
-  Pass pass(unit, architecture, Purpose::Code);
+CodeCompile compile_code(const Unit& unit, Architecture architecture, std::set<std::string>& files_read) {
+  Pass pass(unit, architecture, Purpose::Code, files_read);
   Translation output = pass.run("");
   if (!output.succeeded) pass.refuse(output);
   CodeCompile result{.contents = read_ptx(output.ptx), .log = std::move(output.log)};
@@ -167,9 +170,9 @@ CodeCompile compile_code(const Unit& unit, Architecture architecture) {
 }
 
 TypesCompile compile_types(const Unit& unit, Architecture architecture, const ImageContents& image,
-                           Provenance provenance, std::set<std::string>& system_files) {
+                           Provenance provenance, std::set<std::string>& files_read) {
   architecture.is_virtual = true;
-  return TypesPass(unit, architecture, system_files).run(image, provenance);
+  return TypesPass(unit, architecture, files_read).run(image, provenance);
 }
 
 }  // namespace cubind

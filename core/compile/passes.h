@@ -8,7 +8,8 @@
 
 namespace cubind {
 
-// The two ways in which a unit goes through its compiler. Both throw CompileFailed with the compiler's log.
+// The two ways in which a unit goes through its compiler. Both throw CompileFailed with the compiler's log,
+// and add the files that nvcc read to `files_read`.
 
 /// What they throw where NVRTC has refused a source that nvcc may take.
 class NeedsNvcc : public Error {
@@ -25,11 +26,11 @@ struct CodeCompile {
 };
 
 /// The optimised compile, whose image runs.
-CodeCompile compile_code(const Unit& unit, Architecture architecture);
+CodeCompile compile_code(const Unit& unit, Architecture architecture, std::set<std::string>& files_read);
 
 /// The debug compile, as far as PTX, repeated until the probe has nothing more to ask. `image` shows what to
-/// ask first. What it reads beyond the unit's fingerprint is added to `system_files`.
+/// ask first.
 TypesCompile compile_types(const Unit& unit, Architecture architecture, const ImageContents& image,
-                           Provenance provenance, std::set<std::string>& system_files);
+                           Provenance provenance, std::set<std::string>& files_read);
 
 }  // namespace cubind

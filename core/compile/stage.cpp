@@ -81,6 +81,13 @@ std::string Stage::main_file(std::string_view extension) const {
   return cat(path(kSourceFolder), "/main/", stem, ".", extension);
 }
 
+std::optional<std::string> Stage::own_path(const std::string& file) const {
+  for (const auto& [link, folder] : links_) {
+    if (file.starts_with(link + "/")) return folder + file.substr(link.size());
+  }
+  return holds(file) ? std::nullopt : std::optional(file);
+}
+
 std::string Stage::with_own_paths(std::string text) const {
   for (const auto& [link, folder] : links_)
     text = replace_all(std::move(text), cat(link, "/"), cat(folder, "/"));

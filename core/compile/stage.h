@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -29,6 +30,8 @@ class Stage {
   [[nodiscard]] std::string main_file(std::string_view extension) const;
   /// Directives for the unit's pre-includes.
   [[nodiscard]] const std::string& pre_includes() const { return pre_includes_; }
+  /// The user's own path for a file that a compiler read. Nothing for one that the stage wrote.
+  [[nodiscard]] std::optional<std::string> own_path(const std::string& file) const;
   /// A compiler's output, with the user's own paths in place of the stage's.
   [[nodiscard]] std::string with_own_paths(std::string text) const;
 

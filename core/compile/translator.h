@@ -17,7 +17,7 @@ struct Translation {
   Bytes cubin;                            ///< Empty for a virtual architecture.
   std::vector<std::string> symbols;       ///< One for each address that was asked for, or none at all.
   std::vector<std::string> system_paths;  ///< The folders and files that are not the user's.
-  std::vector<std::string> system_files;  ///< What it read that the unit's fingerprint does not cover.
+  std::vector<std::string> files_read;    ///< Only nvcc tells.
 };
 
 enum class Purpose : std::uint8_t { Code, Types };

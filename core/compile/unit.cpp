@@ -5,6 +5,7 @@
 #include <set>
 
 #include "compile/digest.h"
+#include "compile/known_flags.h"
 #include "compile/scan.h"
 #include "compile/source_text.h"
 #include "platform/files.h"
@@ -22,21 +23,34 @@ bool shadows(const std::string& folder, const std::string& toolkit) {
   });
 }
 
+/// Sorts the include folders into the user's and a toolkit's. False if one replaces a header of the
+/// compiler's own toolkit, which counts by installation.
+bool sort_folders(Unit& unit) {
+  const std::vector<std::string>& toolkit_dirs = unit.toolkit.include_dirs;
+  unit.toolkit_folders = toolkit_dirs;
+  bool replaces_toolkit = false;
+  for (const std::string& folder : unit.options.include_dirs) {
+    if (std::ranges::find(toolkit_dirs, real_path(folder)) != toolkit_dirs.end()) continue;
+    replaces_toolkit = replaces_toolkit || std::ranges::any_of(toolkit_dirs, [&](const std::string& theirs) {
+                         return shadows(folder, theirs);
+                       });
+    (is_regular_file(folder + "/cuda_fp16.h") ? unit.toolkit_folders : unit.user_folders).push_back(folder);
+  }
+  return !replaces_toolkit;
+}
+
+/// Defines and pre-includes are scanned instead.
+bool has_known_flags(const Options& options) {
+  std::vector<std::string> flags = options.flags;
+  std::erase_if(flags, is_directive);
+  return are_known_flags(flags);
+}
+
 /// Hashes every file that an include could mean, not only the first. So it needs no copy of the compiler's
 /// rules, and a new file that would be found earlier changes the result too.
 class IncludeFollower {
  public:
-  IncludeFollower(Unit& unit, Digest& digest) : unit_(unit), digest_(digest) {
-    const std::vector<std::string>& toolkit_dirs = unit.toolkit.include_dirs;
-    for (const std::string& folder : unit.options.include_dirs) {
-      if (std::ranges::find(toolkit_dirs, real_path(folder)) != toolkit_dirs.end()) continue;
-      // The toolkit's headers are not followed, so one that includes a file from here would go unseen.
-      const bool replaces_toolkit = std::ranges::any_of(
-          toolkit_dirs, [&](const std::string& theirs) { return shadows(folder, theirs); });
-      if (replaces_toolkit) predictable_ = false;
-      if (!is_regular_file(folder + "/cuda_fp16.h")) folders_.push_back(folder);
-    }
-  }
+  IncludeFollower(Unit& unit, Digest& digest) : unit_(unit), digest_(digest) {}
 
   /// False if the compiler may read something that was not hashed.
   bool follow() {
@@ -45,10 +59,10 @@ class IncludeFollower {
     }
     pending_.push_back({scan_text(unit_.text), home_, true});
     for (const std::string& flag : unit_.options.flags) pending_.push_back({scan_text(flag), home_, false});
+    pending_.push_back({scan_text(macro_directives(unit_.options.flags)), home_, false});
     drain();
     for (const auto& [name, text] : unit_.source.headers) include({.name = name}, ".");
     drain();
-    unit_.may_include = !asked_.empty() || !predictable_;
     return predictable_;
   }
 
@@ -63,6 +77,7 @@ class IncludeFollower {
     for (; !pending_.empty(); pending_.pop_front()) {
       const File& file = pending_.front();
       predictable_ = predictable_ && file.scan.predictable;
+      for (const auto& macro : file.scan.macros) unit_.macros.insert(macro.first);
       if (file.certain) {
         unit_.declared_types.insert(unit_.declared_types.end(), file.scan.types.begin(),
                                     file.scan.types.end());
@@ -79,6 +94,7 @@ class IncludeFollower {
   void include(const Inclusion& inclusion, const std::string& beside) {
     const std::string& name = inclusion.name;
     if (!asked_.insert(cat(beside, inclusion.quoted ? "\"" : "<", name)).second) return;
+    unit_.included_names.insert(name);
     bool found = false;
     for (const auto& [header, text] : unit_.source.headers) {
       if (header != name) continue;
@@ -87,7 +103,7 @@ class IncludeFollower {
         pending_.push_back({scan_text(text), parent_folder(name), inclusion.certain});
       }
     }
-    std::vector<std::string> folders = folders_;
+    std::vector<std::string> folders = unit_.user_folders;
     if (inclusion.quoted) folders.insert(folders.begin(), {beside, home_});
     if (is_absolute(name)) folders = {""};
     for (const std::string& folder : folders) {
@@ -100,8 +116,7 @@ class IncludeFollower {
       if (!found) unit_.user_headers.try_emplace(name, real_path(path));
       found = true;
     }
-    for (const std::string& folder : unit_.toolkit.include_dirs)
-      digest_.add(stamp_of(cat(folder, "/", name)));
+    for (const std::string& folder : unit_.toolkit_folders) digest_.add(stamp_of(cat(folder, "/", name)));
   }
 
   void read(const std::string& path, bool certain) {
@@ -125,7 +140,6 @@ class IncludeFollower {
   Unit& unit_;
   Digest& digest_;
   std::string home_ = parent_folder(unit_.name);
-  std::vector<std::string> folders_;
   std::deque<File> pending_;
   std::set<std::string> asked_;
   std::set<std::string> read_;
@@ -163,13 +177,21 @@ Unit::Unit(const Source& given, std::size_t number, Toolkit chosen)
        {&source.options, &source.defines, &source.include_dirs, &source.names, &source.types}) {
     digest.add(*list);
   }
+  const bool keeps_toolkit = sort_folders(*this);
   // Installing another version of a package replaces files, and so changes the time of their folder.
-  for (const std::string& folder : toolkit.include_dirs) {
+  for (const std::string& folder : toolkit_folders) {
     for (const char* part : {"", "/cuda", "/cuda/std/__cccl/version.h", "/crt"})
       digest.add(stamp_of(folder + part));
   }
+  if (!source.linked.empty()) {
+    // nvJitLink is a package of its own.
+    for (const std::string& folder : library_folders_of(toolkit)) digest.add(stamp_of(folder));
+  }
   if (options.records_paths()) digest.add(real_path("."));
-  if (IncludeFollower(*this, digest).follow()) fingerprint = digest.hex();
+  const bool followed = IncludeFollower(*this, digest).follow();
+  const bool predictable = followed && keeps_toolkit && has_known_flags(options);
+  may_include = !included_names.empty() || !predictable;
+  if (predictable) fingerprint = digest.hex();
 
   std::ranges::sort(namespaces);
   namespaces.erase(std::unique(namespaces.begin(), namespaces.end()), namespaces.end());

@@ -21,10 +21,15 @@ struct Unit {
   std::string text;
   Options options;
   Toolkit toolkit;
+  std::vector<std::string> user_folders;     ///< The include folders, less those of a toolkit.
+  std::vector<std::string> toolkit_folders;  ///< The compiler's, and any that the user named.
 
-  /// Changes with anything that the compiler will read. Nothing if that cannot be known.
+  /// Changes with the settings, and with what the user's files include. Nothing if that cannot be known.
   std::optional<std::string> fingerprint;
   bool may_include = false;  ///< False only if it certainly includes nothing.
+  /// Every header that the user's files may include or ask after.
+  std::set<std::string> included_names;
+  std::set<std::string> macros;  ///< Those that the user may define, in a file or an option.
   /// The user's file for each header name that leads to one.
   std::map<std::string, std::string> user_headers;
   /// Every file of the user's that it may include, by its absolute path.

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <climits>
 #include <cstdlib>
 #include <memory>
@@ -31,6 +32,10 @@ void make_folders(const std::string& path) {
 }
 
 }  // namespace
+
+std::int64_t file_time_now() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
 
 std::optional<FileStatus> file_status(const std::string& path) {
   struct stat status{};

@@ -17,6 +17,9 @@ struct FileStatus {
   std::int64_t modified = 0;  ///< Nanoseconds since 1970.
 };
 
+/// The present, as `FileStatus::modified` counts time.
+std::int64_t file_time_now();
+
 /// Follows links.
 std::optional<FileStatus> file_status(const std::string& path);
 bool is_regular_file(const std::string& path);

@@ -34,13 +34,21 @@ std::string read_to_end(int descriptor) {
 
 }  // namespace
 
-ProcessResult run_process(std::span<const std::string> arguments) {
+ProcessResult run_process(std::span<const std::string> arguments, Messages messages) {
   const auto refuse = [&](int code) {
     fail(Status::Unavailable, "cannot run ", arguments[0], ": ", std::generic_category().message(code));
   };
   std::vector<char*> argv;
   for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
   argv.push_back(nullptr);
+  std::vector<char*> variables;
+  if (messages == Messages::Untranslated) variables.push_back(const_cast<char*>("LC_ALL=C"));
+  for (char** variable = environ; variable != nullptr && *variable != nullptr; ++variable) {
+    const bool is_replaced =
+        messages == Messages::Untranslated && std::string_view(*variable).starts_with("LC_ALL=");
+    if (!is_replaced) variables.push_back(*variable);
+  }
+  variables.push_back(nullptr);
 
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) refuse(errno);
@@ -50,7 +58,7 @@ ProcessResult run_process(std::span<const std::string> arguments) {
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   pid_t child = 0;
-  const int started = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  const int started = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), variables.data());
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   ProcessResult result;
