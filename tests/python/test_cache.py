@@ -1,6 +1,7 @@
 """The compile cache, as several processes and unhelpful folders meet it."""
 
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -89,6 +90,18 @@ def test_a_truncated_entry_is_compiled_again(dev, tmp_path):
     os.truncate(entry, half)
     assert products(dev, tmp_path, [2]) == [14]
     assert entry.stat().st_size > half
+
+
+def test_another_build_of_cubind_compiles_again(dev, tmp_path, monkeypatch):
+    library = Path(shutil.copy(cubind._native.LIBRARY_PATH, tmp_path))
+    monkeypatch.setenv("CUBIND_LIBRARY", str(library))
+    # The copy must still find what lies beside the original.
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(Path(cubind._native.LIBRARY_PATH).parent), prepend=":")
+    for size, count in [(0, 1), (0, 1), (1, 2)]:
+        with library.open("ab") as file:
+            file.write(bytes(size))
+        assert products(dev, tmp_path, [2]) == [14]
+        assert len(entries(tmp_path)) == count
 
 
 def test_a_read_only_cache_is_no_obstacle(dev, tmp_path):

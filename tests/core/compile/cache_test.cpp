@@ -2,34 +2,16 @@
 
 #include <unistd.h>
 
+#include "caching.h"
 #include "compile/digest.h"
-#include "compile/nvrtc.h"
 #include "compile/program_format.h"
 #include "platform/folders.h"
-#include "support.h"
 #include "types/builtin.h"
 
 namespace cubind {
 namespace {
 
 namespace fs = std::filesystem;
-
-class Caching : public Compiling {
- protected:
-  bool hits(const Source& source, Target target = kHopper) {
-    const std::uint64_t before = compiler_runs();
-    program = compile(source, target);
-    return compiler_runs() == before;
-  }
-
-  std::uint64_t size_of_x(const Source& source) { return global(reflect(source), "x").size; }
-  [[nodiscard]] std::string entries() const { return path("cache/programs"); }
-
-  Source simple{.text = "__global__ void k(int a) { int unused; }"};
-
- private:
-  Setting folder_{"CUBIND_CACHE_DIR", path("cache")};
-};
 
 TEST_F(Caching, AHitRunsNoCompilerAndGivesTheSameProgram) {
   for (const Target target : {kHopper, Target{}}) {
@@ -120,6 +102,53 @@ TEST_F(Caching, TheEntriesUsedLongestAgoMakeRoom) {
   EXPECT_NE(cache.find("a"), nullptr);
   cache.store("c", *program);
   EXPECT_EQ(join(list_folder(path("small"))), "a.program, c.program");
+}
+
+TEST_F(Caching, NoMoreThan2048EntriesAreKept) {
+  EXPECT_FALSE(hits(simple));
+  const auto earlier = fs::file_time_type::clock::now() - std::chrono::hours(1);
+  for (int i = 0; i < 2048; ++i)
+    fs::last_write_time(write(cat("cache/programs/", i, ".program"), "small"),
+                        earlier + std::chrono::seconds(i));
+  EXPECT_FALSE(hits(simple, {80}));
+  EXPECT_EQ(list_folder(entries()).size(), 2048);
+  EXPECT_FALSE(fs::exists(entries() + "/1.program"));
+  EXPECT_TRUE(fs::exists(entries() + "/2.program"));
+  EXPECT_TRUE(hits(simple));
+}
+
+TEST_F(Caching, ByDefaultItLiesInTheUsersFolderOfCaches) {
+  const Setting unset("CUBIND_CACHE_DIR", "");
+  const Setting home("HOME", path("home"));
+  const auto entries_in = [&](const std::string& caches, std::string_view expected) {
+    const Setting chosen("XDG_CACHE_HOME", caches);
+    reflect({.text = cat(simple.text, "// ", caches)});
+    return list_folder(path(cat(expected, "/cubind/programs"))).size();
+  };
+  EXPECT_EQ(entries_in(path("caches"), "caches"), 1);
+  EXPECT_EQ(entries_in("", "home/.cache"), 1);
+  EXPECT_EQ(entries_in("not/absolute", "home/.cache"), 2);
+  const Setting no_home("HOME", "");
+  const Setting no_caches("XDG_CACHE_HOME", "");
+  EXPECT_TRUE(refused(Cache::folder_from_environment, Status::Unavailable, {"HOME"}));
+}
+
+TEST_F(Caching, AnEntryWithAnyDamageToItsDependenciesIsAMiss) {
+  reflect(simple);
+  fs::create_directory(path("own"));
+  const Cache cache(path("own"), 1 << 20);
+  const Dependencies dependencies{{write("a.h", ""), path("absent.h")}, {write("b.h", "")}};
+  cache.store("a", *program, dependencies, file_time_now());
+  ASSERT_NE(cache.find("a"), nullptr);
+  const Bytes whole = read_file(path("own/a.program"));
+  for (std::size_t at = 0; at < whole.size() - serialize(*program).size(); ++at) {
+    Bytes changed = whole;
+    changed[at] ^= std::byte{1};
+    write("own/a.program", as_text(changed));
+    ASSERT_EQ(cache.find("a"), nullptr) << at;
+    write("own/a.program", as_text(whole).substr(0, at));
+    ASSERT_EQ(cache.find("a"), nullptr) << at;
+  }
 }
 
 class Format : public Compiling {
