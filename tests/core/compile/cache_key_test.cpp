@@ -65,6 +65,15 @@ TEST_F(CacheKey, TheCompilerAndItsHeadersCount) {
   }
 }
 
+TEST_F(CacheKey, TheLinkerCountsForSeveralSources) {
+  const Toolkit toolkit{.compiler = write("lib/libnvrtc.so", "")};
+  const auto fingerprint = [&] { return Unit({.linked = {{}}}, 0, toolkit).fingerprint; };
+  fs::last_write_time("lib", fs::file_time_type());
+  const std::optional<std::string> before = fingerprint();
+  write("lib/libnvJitLink.so", "");
+  EXPECT_NE(fingerprint(), before);
+}
+
 TEST_F(CacheKey, AFolderThatReplacesAToolkitHeaderIsNeverCached) {
   const Source source{.text = simple.text, .include_dirs = {"own"}};
   write("own/cuda/mine.h", "");
