@@ -45,6 +45,8 @@ using namespace cubind_swig;
 %enddef
 
 %counted((const int64_t* shape, uint32_t rank), Numbers)
+%counted((const int64_t* values, uint64_t count), Numbers)
+%input(const char* const* enumerators, Texts, $1 = ($1_ltype)held.data();)
 %counted((const char* const* targets, uint64_t count), Texts)
 %counted((const cubind_field* fields, uint64_t count), Fields)
 %counted((const cubind_value* arguments, uint64_t count), Values)
@@ -60,6 +62,9 @@ using namespace cubind_swig;
 }
 %typemap(check, canthrow=1) const cubind_value* destination {
   %guarded(check_extent(owned($1)); check_writable(owned($1));)
+}
+%typemap(check, canthrow=1) (const char* const* enumerators, const int64_t* values, uint64_t count) {
+  %guarded(check_enumerators(held$argnum, $3);)
 }
 %typemap(check, canthrow=1) const cubind_foreign_array* array {
   %guarded(check_strides(owned($1));)

@@ -114,6 +114,10 @@ inline void check_writable(const Owned<cubind_value>& value) {
   if (!value.blob.writable) throw Refusal{CUBIND_INVALID_ARGUMENT, "the destination's data is read-only"};
 }
 
+inline void check_enumerators(const Texts& names, std::uint64_t values) {
+  if (names.size() != values) throw Refusal{CUBIND_INVALID_ARGUMENT, "an enum needs one value for each name"};
+}
+
 /// Copies of proxies, side by side as the C API takes them.
 template <class Struct>
 struct List {

@@ -154,6 +154,12 @@ typedef struct cubind_member_info {
 cubind_status cubind_type_struct(const cubind_field* fields, uint64_t count, uint64_t bytes,
                                  cubind_type* type);
 
+/** Describes a host enum of `scalar`, CUBIND_I8 to CUBIND_U64, by its enumerators' names and values; those of
+ *  CUBIND_U64 are bit patterns. It converts as that integer does, but is a CUBIND_TYPE_MISMATCH for an enum
+ *  that gives one of its names another number. */
+cubind_status cubind_type_enum(cubind_type scalar, const char* const* enumerators, const int64_t* values,
+                               uint64_t count, cubind_type* type);
+
 cubind_status cubind_type_array(cubind_type element, uint64_t count, cubind_type* type);
 
 /** A scalar type in the other byte order. */
@@ -168,7 +174,8 @@ cubind_status cubind_type_get_info(cubind_type type, cubind_type_info* info);
 /** What a pointer points to, or what an array or vector holds. */
 cubind_status cubind_type_element(cubind_type type, cubind_type* element);
 
-/** Fields of bases and of anonymous members count as the type's own. */
+/** Fields of bases and of anonymous members count as the type's own. They come in the order in which values
+ *  fill them by position, which need not be that of their offsets. */
 cubind_status cubind_type_field(cubind_type type, uint32_t index, cubind_member_info* info,
                                 cubind_type* field_type);
 

@@ -26,6 +26,18 @@ cubind_status cubind_type_struct(const cubind_field* fields, uint64_t count, uin
   });
 }
 
+cubind_status cubind_type_enum(cubind_type scalar, const char* const* enumerators, const int64_t* values,
+                               uint64_t count, cubind_type* type) {
+  return produce(type, [&] {
+    const auto numbers = items(values, count, "values");
+    std::vector<Enumerator> named;
+    for (const char* name : items(enumerators, count, "enumerators")) {
+      named.push_back({std::string(text(name, "an enumerator's name")), numbers[named.size()]});
+    }
+    return issue_type(make_enum(*type_of(scalar), std::move(named)));
+  });
+}
+
 cubind_status cubind_type_array(cubind_type element, uint64_t count, cubind_type* type) {
   return produce(type, [&] { return issue_type(make_array(type_of(element), count)); });
 }

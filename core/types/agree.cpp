@@ -51,6 +51,8 @@ class Comparison {
     if (a.size != b.size) return false;
     if (is_sequence(a) && is_sequence(b)) return a.count == b.count && compare_later(*a.element, *b.element);
     if (has_fields(a) && has_fields(b)) return records(a, b);
+    if ((a.is_host_enum && b.kind == Kind::Scalar) || (b.is_host_enum && a.kind == Kind::Scalar))
+      return a.scalar == b.scalar && a.swapped == b.swapped;
     if (a.kind != b.kind) return false;
     if (a.kind == Kind::Pointer) return compare_later(*a.element, *b.element);
     return a.scalar == b.scalar && a.swapped == b.swapped && same_enumerators(a, b);

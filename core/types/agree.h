@@ -10,7 +10,7 @@ namespace cubind {
 using ShapeView = std::span<const std::int64_t>;
 
 /// Whether the same bytes mean the same thing as either type. Records agree by their fields' names, offsets
-/// and types, whatever they are called themselves.
+/// and types, whatever they are called themselves. A host enum agrees with its own integer type too.
 bool agree(const Type& a, const Type& b);
 
 /// Where two records that do not agree first differ, as a clause in brackets; else nothing.

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "types/builtin.h"
+#include "types/enums.h"
 #include "types/fields.h"
 #include "types/pair_cache.h"
 
@@ -164,8 +165,13 @@ class Converter {
       refuse(Status::TypeMismatch, to, "got ", spell(from),
              "s. Say what the bytes hold, as np.frombuffer does");
     }
-    if (from.kind == Kind::Enum && to.kind == Kind::Enum && !agree(from, to))
-      mismatch(run, ". Give the name or the number");
+    if (from.kind == Kind::Enum && to.kind == Kind::Enum) {
+      if (from.is_host_enum || to.is_host_enum) {
+        check_enumerators(from, to);
+      } else if (!agree(from, to)) {
+        mismatch(run, ". Give the name or the number");
+      }
+    }
     convert_numbers({&from, run.from.data, run.from_step, run.from.bits},
                     {&to, run.out, run.out_step, run.to.bits}, run.count);
   }

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "types/builtin.h"
 #include "types/limits.h"
+#include "types/numbers.h"
 
 namespace cubind {
 namespace {
@@ -23,6 +24,13 @@ void check_member(const Type& type) {
   if (type.kind == Kind::Void || type.kind == Kind::Opaque) {
     fail(Status::InvalidArgument, spell(type), " has no size, so it can only be pointed to");
   }
+}
+
+bool holds(const Type& integer, std::int64_t value) {
+  if (integer.size >= sizeof value) return true;
+  const std::int64_t count = std::int64_t{1} << (8 * integer.size);
+  const std::int64_t least = is_signed_integer(integer.scalar) ? -count / 2 : 0;
+  return value >= least && value < least + count;
 }
 
 /// Removes a `const` from the end, and says whether there was one.
@@ -103,6 +111,28 @@ TypeRef make_struct(std::span<const HostField> fields, std::uint64_t size) {
   }
   if (packed || size % type.alignment != 0) type.alignment = 1;
   return within_limits(arena, std::move(type));
+}
+
+TypeRef make_enum(const Type& integer, std::vector<Enumerator> enumerators) {
+  if (integer.kind != Kind::Scalar || integer.swapped || integer.scalar < Scalar::I8 ||
+      integer.scalar > Scalar::U64) {
+    fail(Status::TypeMismatch,
+         "an enum's values are integers of 8 to 64 bits in this machine's byte order, not ", spell(integer));
+  }
+  std::set<std::string_view> names;
+  for (const auto& [name, value] : enumerators) {
+    if (name.empty()) fail(Status::InvalidArgument, "enumerator ", names.size(), " has no name");
+    if (!names.insert(name).second) fail(Status::InvalidArgument, "two enumerators are called '", name, "'");
+    if (!holds(integer, value))
+      fail(Status::BadValue, "enumerator '", name, "' is ", value, ", which does not fit ", spell(integer));
+  }
+  return std::make_shared<const Type>(Type{.kind = Kind::Enum,
+                                           .scalar = integer.scalar,
+                                           .name = cat("enum : ", spell(integer)),
+                                           .size = integer.size,
+                                           .alignment = integer.alignment,
+                                           .is_host_enum = true,
+                                           .enumerators = std::move(enumerators)});
 }
 
 TypeRef make_array(const TypeRef& element, std::uint64_t count) {

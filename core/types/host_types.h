@@ -14,6 +14,7 @@ struct HostField {
 };
 
 TypeRef make_struct(std::span<const HostField> fields, std::uint64_t size);
+TypeRef make_enum(const Type& integer, std::vector<Enumerator> enumerators);
 TypeRef make_array(const TypeRef& element, std::uint64_t count);
 TypeRef make_swapped(const Type& scalar);
 TypeRef make_pointer(const TypeRef& element, bool element_const);

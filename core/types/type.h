@@ -88,7 +88,9 @@ struct Type {
   std::uint64_t count = 0;        ///< Of an Array or Vector.
   bool element_const = false;     ///< A Pointer to const.
   bool swapped = false;           ///< A host Scalar in the other byte order.
-  std::vector<Field> fields;      ///< Of a Struct, Union or Vector, in declaration order, bases first.
+  bool is_host_enum = false;      ///< An Enum that a caller described.
+  /// Of a Struct, Union or Vector, in declaration order, bases first. That need not be their order in memory.
+  std::vector<Field> fields;
   std::vector<Enumerator> enumerators;
   std::uint64_t id = next_type_id();  ///< Never reused, so it can key a cache. Give a copy a new one.
 };

@@ -98,6 +98,8 @@ void Examples::add_inputs() {
        {"uint64_t bytes", saved_bytes},
        {"const int64_t* shape", four},
        {"const cubind_field*", keep(cubind_field{"x", CUBIND_I32, 0})},
+       {"cubind_type_enum enumerators", keep(static_cast<const char*>("Fast"))},
+       {"cubind_type_enum values", four},
        {"const cubind_source*", word(&example_source)},
        {"cubind_module_load source", 0},
        {"cubind_module_load_file source", 0},

@@ -220,3 +220,54 @@ def test_an_enum_that_was_read_fits_no_other_enum(dev):
     assert pickle.loads(pickle.dumps(mod["copy"])) == 1
     with pytest.raises(TypeError, match="'b' is B but got one A"):
         mod["b"] = mod["a"]
+
+
+SOLVERS = """
+enum class Solver { Euler, Verlet, runge_kutta };
+enum Access : unsigned long long { Read = 1, Write = 2, Top = 1ull << 63 };
+struct Settings { int steps; Solver solver; };
+__device__ Solver solver, solvers[20];
+__device__ Settings settings;
+__device__ Access rights;
+__device__ short plain;
+__global__ void choose(int* out, Solver solver) { *out = int(solver); }
+"""
+
+
+def test_an_int_enum_whose_numbers_contradict_the_devices_is_refused(dev: cubind.Device) -> None:
+    mod = dev.compile(SOLVERS)
+    euler = enum.IntEnum("Solver", "Euler Verlet").Euler
+    out = dev.array([-1], "int")
+    choose = mod.kernel("choose")[1, 1]
+    bound = choose.bind(out, "Euler")
+    for attempt in (
+        lambda: mod.update({"solver": euler}),
+        lambda: mod.update({"solvers": [euler] * 20}),
+        lambda: mod.update({"settings": {"steps": 1, "solver": euler}}),
+        lambda: mod.update({"settings": (1, euler)}),
+        lambda: mod.symbol("solver").write(euler),
+        lambda: dev.array([euler], mod.type("Solver")),
+        lambda: choose(out, euler),
+        lambda: bound(solver=euler),
+    ):
+        with pytest.raises(cubind.TypeMismatchError, match="'Euler' is 0, but the host enum's 'Euler' is 1"):
+            attempt()
+    assert (mod["solver"], mod["settings"]["steps"], out.read()[0]) == (0, 0, -1)
+    with pytest.raises(cubind.TypeMismatchError, match=r"'runge_kutta' is 2, .* 'RUNGEKUTTA' is 4"):
+        mod["solver"] = enum.IntEnum("Solver", {"EULER": 0, "RUNGEKUTTA": 4}).EULER
+    mod["plain"] = euler
+    assert mod["plain"] == 1
+
+
+def test_an_int_enum_that_contradicts_nothing_goes_by_number(dev: cubind.Device) -> None:
+    mod = dev.compile(SOLVERS)
+    solver = enum.IntEnum("Solver", {"VERLET": 1, "Leapfrog": 2, "Huge": 2**40})
+    mod["solver"] = solver.Leapfrog
+    assert mod["solver"].name == "runge_kutta"
+    with pytest.raises(cubind.BadValueError, match="outside its range"):
+        mod["solver"] = solver.Huge
+    access = enum.IntFlag("Access", {"READ": 1, "WRITE": 2, "TOP": 2**63})
+    mod["rights"] = access.WRITE | access.TOP
+    assert mod["rights"] == 2**63 + 2
+    with pytest.raises(cubind.TypeMismatchError, match=f"'Top' is {2**63}, .* 'TOP' is {-(2**63)}"):
+        mod["rights"] = enum.IntEnum("Access", {"READ": 1, "TOP": -(2**63)}).READ

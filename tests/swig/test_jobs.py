@@ -121,6 +121,24 @@ def test_struct_by_value(session: Session) -> None:
     assert read(out, c.CUBIND_I32, np.int32) == [2] * 400
 
 
+def test_a_host_enum_is_checked_by_its_names(session: Session) -> None:
+    source = c.cubind_source(text="enum Solver { Euler, Verlet }; __device__ Solver solver;")
+    module = session.own(c.cubind_module_compile(session.device, source))
+    symbol = session.own(c.cubind_module_symbol(module, "solver"))
+
+    def as_enum(name: str, data: np.ndarray) -> c.cubind_value:
+        return c.cubind_value(session.own(c.cubind_type_enum(c.CUBIND_I8, [name], [1])), data)
+
+    c.cubind_symbol_write(symbol, as_enum("Verlet", np.ones((), np.int8)), 0)
+    result = np.zeros((), np.int8)
+    with pytest.raises(c.Error, match="'Euler' is 0, but the host enum's 'Euler' is 1"):
+        c.cubind_symbol_read(symbol, as_enum("Euler", result), 0)
+    c.cubind_symbol_read(symbol, as_enum("Verlet", result), 0)
+    assert result == 1
+    with pytest.raises(c.Error, match="one value for each name"):
+        c.cubind_type_enum(c.CUBIND_I8, ["Euler"], [0, 1])
+
+
 def test_data_that_stays_on_the_device(session: Session) -> None:
     device, module = session.device, session.compile("persistent.cu")
     sums = c.cubind_buffer_zeros(device, c.CUBIND_I64, [5], 0)

@@ -8,6 +8,7 @@ namespace Cubind;
 public sealed unsafe partial class Kernel
 {
     private readonly Handle handle;
+    private readonly AcceptedEnums enums;
 
     internal Kernel(Handle handle)
     {
@@ -31,6 +32,7 @@ public sealed unsafe partial class Kernel
         }
 
         Parameters = parameters;
+        enums = new AcceptedEnums(parameters.Length);
     }
 
     /// <summary>Its C++ name.</summary>
@@ -141,6 +143,7 @@ public sealed unsafe partial class Kernel
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void Run(in LaunchConfig config, ref LaunchArguments arguments)
     {
+        uint untried = arguments.Enums == 0 ? 0 : enums.Simplify(arguments.Values, arguments.Enums);
         if (arguments.Packer is { } packer)
         {
             RunAndDispose(config, arguments.Values, arguments.Count, packer);
@@ -148,6 +151,11 @@ public sealed unsafe partial class Kernel
         else
         {
             Run(config, arguments.Values, arguments.Count, hasInOut: false);
+        }
+
+        if (untried != 0)
+        {
+            enums.Add(arguments.Values, untried);
         }
 
         arguments.KeepAlive();

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import enum
 import importlib
+from ctypes import c_char_p, c_int64
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
@@ -139,6 +141,19 @@ def _struct_type(fields: tuple[tuple[str, Type, int], ...], size: int) -> Type:
     rows: list[Any] = [(text(name, "a field's name"), kind._handle, offset) for name, kind, offset in fields]
     described = (_native.Field * len(rows))(*rows)
     return Type(make(lib.cubind_type_struct, described, len(fields), size))
+
+
+@lru_cache(maxsize=256)
+def enum_type(kind: type[enum.Enum]) -> tuple[Type, range]:
+    """The host type of an enum of integers, and the numbers that it holds."""
+    members: dict[str, Any] = dict(kind.__members__)
+    unsigned = min(members.values(), default=0) >= 0 and max(members.values(), default=0) >= 2**63
+    held = range(2**64) if unsigned else range(-(2**63), 2**63)
+    numbers = {name: int(member) for name, member in members.items() if int(member) in held}
+    names = (c_char_p * len(numbers))(*(text(name, "an enumerator's name") for name in numbers))
+    values = (c_int64 * len(numbers))(*numbers.values())
+    scalar = _native.U64 if unsigned else _native.I64
+    return Type(make(lib.cubind_type_enum, scalar, names, values, len(numbers))), held
 
 
 def as_dtype(like: TypeLike) -> DType:

@@ -345,6 +345,7 @@ FUNCTIONS: dict[str, list[Any]] = {
     "cubind_release": [c_uint64],
     "cubind_retain": [c_uint64, c_void_p],
     "cubind_type_struct": [c_void_p, c_uint64, c_uint64, c_void_p],
+    "cubind_type_enum": [c_uint64, c_void_p, c_void_p, c_uint64, c_void_p],
     "cubind_type_array": [c_uint64, c_uint64, c_void_p],
     "cubind_type_swapped": [c_uint64, c_void_p],
     "cubind_type_find": [c_uint64, c_char_p, c_void_p],

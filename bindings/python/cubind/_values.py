@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._dtypes import builtin_type
+from ._dtypes import builtin_type, enum_type
 from ._errors import BadValueError, TypeMismatchError
 from ._handle import Pointable, text
 from ._interop import borrow
@@ -145,6 +145,14 @@ class Values:
             f"an integer of {value.bit_length()} bits fits no integer type. For a float, pass float(x)"
         )
 
+    def _enum(self, value: Any, name: int) -> bytes:
+        kind, held = enum_type(type(value))
+        number = int(value)
+        if number not in held:
+            return self._integer(number, name)
+        self._kept.append(kind)
+        return self._scalar(kind._handle, _pack_u64(number % 2**64), name, VALUE_NO_WIDTH)
+
     def _array(self, array: NDArray[Any], name: int, flags: int = 0) -> bytes:
         if array.dtype.hasobject or array.dtype.kind in "UT":
             if array.ndim:
@@ -218,8 +226,8 @@ class Values:
             return self._bytes(value, name)
         if isinstance(value, DeviceEnum):
             return self._scalar(value._type._handle, value.to_bytes(16, "little", signed=True), name)
-        if isinstance(value, enum.Enum) and not isinstance(value, int):
-            return self._one(value.name, name)
+        if isinstance(value, enum.Enum):
+            return self._enum(value, name) if isinstance(value, int) else self._one(value.name, name)
         if isinstance(value, str):
             return self._scalar(_native.STRING, _pack_u64(self._text(value)), name)
         if isinstance(value, np.generic):

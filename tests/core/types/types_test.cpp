@@ -56,6 +56,36 @@ TEST(TypeNames, ASpellingNamesItsOwnType) {
   }
 }
 
+TEST(HostEnums, NamesMeetExactlyOrElseWithoutCaseAndUnderscores) {
+  const Type device{.kind = Kind::Enum,
+                    .scalar = Scalar::I32,
+                    .name = "Colour",
+                    .size = 4,
+                    .enumerators = {{"RED", 1}, {"dark_blue", 2}, {"grey", 3}, {"GREY", 4}}};
+  const auto fits = [&](std::vector<Enumerator> names) {
+    const TypeRef host = make_enum(scalar_type(Scalar::I32), std::move(names));
+    const bool writes = !refused([&] { converted<int>(1, *host, device); }, Status::TypeMismatch);
+    EXPECT_EQ(writes, !refused([&] { converted<int>(1, device, *host); }, Status::TypeMismatch));
+    return writes;
+  };
+  EXPECT_FALSE(fits({{"RED", 0}}));
+  EXPECT_FALSE(fits({{"RED", 1}, {"DarkBlue", 3}}));
+  EXPECT_FALSE(fits({{"grey", 3}, {"Grey", 3}}));
+  EXPECT_TRUE(fits({{"Red", 1}, {"DarkBlue", 2}, {"Other", 1}}));
+  EXPECT_TRUE(fits({{"RED", 1}, {"Red", 7}}));
+  EXPECT_TRUE(fits({{"Grey", 4}}));
+}
+
+TEST(HostEnums, OneThatCannotBeIsRefused) {
+  const Type& byte = scalar_type(Scalar::U8);
+  EXPECT_EQ(make_enum(byte, {{"a", 0}, {"b", 255}})->size, 1);
+  EXPECT_TRUE(refused([&] { make_enum(byte, {{"a", 256}}); }, Status::BadValue));
+  EXPECT_TRUE(refused([&] { make_enum(byte, {{"a", -1}}); }, Status::BadValue));
+  EXPECT_TRUE(refused([&] { make_enum(byte, {{"a", 0}, {"a", 1}}); }, Status::InvalidArgument));
+  EXPECT_TRUE(refused([&] { make_enum(byte, {{"", 0}}); }, Status::InvalidArgument));
+  EXPECT_TRUE(refused([] { make_enum(scalar_type(Scalar::F32), {}); }, Status::TypeMismatch));
+}
+
 TEST(Limits, TypesThatShareMembersAreRefusedBeforeAWalkIsEndless) {
   const TypeRef largest = doubled(share_builtin(swapped_scalar_type(Scalar::I16)), 19);
   EXPECT_TRUE(refused([&] { doubled(largest, 1); }, Status::InvalidArgument, {"1048576 members"}));

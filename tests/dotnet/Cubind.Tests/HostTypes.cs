@@ -12,6 +12,29 @@ internal enum Mode
     TooFast = 256,
 }
 
+internal enum Solver : long
+{
+    Euler,
+    Verlet,
+    Huge = 1L << 40,
+}
+
+internal enum Swapped
+{
+    Verlet,
+    Euler,
+}
+
+[Flags]
+internal enum Rights : ulong
+{
+    None = 0,
+    Write = 2,
+    Top = 1UL << 63,
+}
+
+internal record struct Settings<T>(int Steps, T Solver);
+
 internal record struct Pair(int First, int Second);
 
 internal record struct Aligned(float X, Vector4 V);

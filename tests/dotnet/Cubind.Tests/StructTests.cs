@@ -6,6 +6,16 @@ namespace Cubind.Tests;
 /// <summary>Structs and records with no references in them.</summary>
 public abstract class StructTests(string device) : DeviceTest(device)
 {
+    private const string Solvers = """
+        enum class Solver : unsigned char { Euler, Verlet };
+        enum Rights : unsigned long long { READ = 1, WRITE = 2, TOP = 1ull << 63 };
+        struct Settings { int steps; Solver solver; };
+        __device__ Solver solver, solvers[2];
+        __device__ Settings settings;
+        __device__ Rights rights;
+        __global__ void choose(int* out, Solver solver) { *out = int(solver); }
+        """;
+
     public sealed class Host() : StructTests("host");
 
     public sealed class Cuda() : StructTests("cuda");
@@ -74,6 +84,51 @@ public abstract class StructTests(string device) : DeviceTest(device)
         mode.Write("Fast");
         Refused<BadValueException>(() => mode.Write(Mode.TooFast), "256");
         Assert.Equal(Mode.Fast, mode.Read<Mode>());
+    }
+
+    [Fact]
+    public void AnEnumWhoseNumbersContradictTheDevicesIsRefused()
+    {
+        using DeviceModule module = Device.Compile(Solvers);
+        using var output = Device.Upload<int>([-1]);
+        using var onDevice = Device.Upload<Solver>([Solver.Verlet], module.Type("Solver"));
+        Kernel choose = module.Kernel("choose");
+        AllocatesNothing(() => choose.Launch(1, 1, output, Solver.Verlet));
+        Action[] attempts =
+        [
+            () => module.Symbol("solver").Write(Swapped.Verlet),
+            () => module.Symbol("solver").Read<Swapped>(),
+            () => module.Symbol("solvers").Write(new[] { Swapped.Euler, Swapped.Euler }),
+            () => module.Symbol("solvers").Read<Swapped[]>(),
+            () => module.Symbol("settings").Write(new Settings<Swapped>(1, Swapped.Euler)),
+            () => module.Symbol("settings").Read<Settings<Swapped>>(),
+            () => Device.Upload<Swapped>([Swapped.Euler], module.Type("Solver")),
+            () => choose.Launch(1, 1, output, Swapped.Verlet),
+            () => choose.Launch(1, 1, output, Swapped.Verlet),
+            () => choose.Bind(1, 1, output, Swapped.Verlet),
+        ];
+        Assert.All(attempts, attempt => Refused<TypeMismatchException>(attempt, "'Verlet' is 1", "'Verlet' is 0"));
+        Assert.Equal([1], output.ToArray());
+        Assert.Equal([Solver.Verlet], onDevice.ToArray());
+    }
+
+    [Fact]
+    public void AnEnumThatContradictsNothingGoesByNumber()
+    {
+        using DeviceModule module = Device.Compile(Solvers);
+        module.Symbol("settings").Write(new Settings<Solver>(3, Solver.Verlet));
+        Assert.Equal(new Settings<int>(3, 1), module.Symbol("settings").Read<Settings<int>>());
+        module.Symbol("rights").Write(Rights.Write | Rights.Top);
+        Assert.Equal((1UL << 63) + 2, module.Symbol("rights").Read<ulong>());
+        module.Symbol("settings.steps").Write(Swapped.Euler);
+        Assert.Equal(Swapped.Euler, module.Symbol("settings.steps").Read<Swapped>());
+
+        using var output = Device.Zeros<Swapped>(1);
+        Kernel choose = module.Kernel("choose");
+        choose.Launch(1, 1, output, Solver.Euler);
+        choose.Launch(1, 1, output, Solver.Verlet);
+        Refused<BadValueException>(() => choose.Launch(1, 1, output, Solver.Huge), "outside its range");
+        Assert.Equal([(Swapped)1], output.ToArray());
     }
 
     [Fact]

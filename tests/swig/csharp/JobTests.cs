@@ -103,6 +103,15 @@ public abstract class JobTests : IDisposable
     }
 
     [Fact]
+    public void AHostEnumKeepsItsEnumerators()
+    {
+        ulong type = Own(cubind_type_enum(CUBIND_I16, ["Back", "Ahead"], [-1, 1]));
+        Assert.Equal(("Back", -1L), cubind_type_enumerator(type, 0));
+        Assert.Equal(("Ahead", 1L), cubind_type_enumerator(type, 1));
+        Assert.Throws<CubindException>(() => cubind_type_enum(CUBIND_I16, ["Back"], [-1, 1]));
+    }
+
+    [Fact]
     public void DataThatStaysOnTheDevice()
     {
         ulong module = Own(cubind_module_compile(device, Source("persistent.cu")));

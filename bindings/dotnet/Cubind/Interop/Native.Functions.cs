@@ -22,6 +22,10 @@ internal static unsafe partial class Native
     public static partial Status cubind_type_struct(Field* fields, ulong count, ulong bytes, out ulong type);
 
     [LibraryImport(Library)]
+    public static partial Status cubind_type_enum(
+        ulong scalar, byte** enumerators, long* values, ulong count, out ulong type);
+
+    [LibraryImport(Library)]
     public static partial Status cubind_type_array(ulong element, ulong count, out ulong type);
 
     [LibraryImport(Library)]

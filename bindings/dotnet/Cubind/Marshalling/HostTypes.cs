@@ -69,7 +69,8 @@ internal static class HostTypes
 
         if (Scalars.TryGetValue(type.IsEnum ? Enum.GetUnderlyingType(type) : type, out var scalar))
         {
-            return new PlainType(scalar.Type, scalar.Size, isNumeric: true);
+            ulong number = type.IsEnum ? EnumTypes.Declare(type, scalar.Type) : scalar.Type;
+            return new PlainType(number, scalar.Size, isNumeric: true);
         }
 
         if (Vectors.TryGetValue(type, out var vector))

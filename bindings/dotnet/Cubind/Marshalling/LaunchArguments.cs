@@ -21,6 +21,9 @@ internal unsafe ref struct LaunchArguments(Span<LaunchArguments.Room> room)
 
     public Value* Values { get; } = (Value*)Start(room);
 
+    /// <summary>A bit for each argument that is an enum.</summary>
+    public uint Enums { get; private set; }
+
     public readonly ulong Count => (ulong)count;
 
     [UnscopedRef]
@@ -32,6 +35,11 @@ internal unsafe ref struct LaunchArguments(Span<LaunchArguments.Room> room)
         Value* described = Values + index;
         *described = default;
         described->Data = data + index;
+        if (typeof(T).IsEnum)
+        {
+            Enums |= 1u << index;
+        }
+
         if (!RuntimeHelpers.IsReferenceOrContainsReferences<T>() && Unsafe.SizeOf<T>() <= sizeof(UInt128)
             && HostTypes.Known<T>() is PlainType plain)
         {
