@@ -114,6 +114,8 @@ typedef struct cubind_member_info {
 } cubind_member_info;
 cubind_status cubind_type_struct(const cubind_field* fields, uint64_t count, uint64_t bytes,
                                  cubind_type* type);
+cubind_status cubind_type_enum(cubind_type scalar, const char* const* enumerators, const int64_t* values,
+                               uint64_t count, cubind_type* type);
 cubind_status cubind_type_array(cubind_type element, uint64_t count, cubind_type* type);
 cubind_status cubind_type_swapped(cubind_type scalar, cubind_type* type);
 cubind_status cubind_type_find(cubind_module module, const char* name, cubind_type* type);
