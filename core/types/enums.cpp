@@ -11,8 +11,8 @@ namespace {
 
 /// One name's enumerator in each enum.
 struct Namesakes {
-  const Enumerator* host = nullptr;
-  const Enumerator* other = nullptr;
+  const Enumerator* from = nullptr;
+  const Enumerator* to = nullptr;
 };
 
 /// Null for a name that several have once case and underscores are ignored.
@@ -23,22 +23,22 @@ void add_folded(ByFoldedName& names, const Enumerator& enumerator) {
   if (!added) entry->second = nullptr;
 }
 
-std::vector<Namesakes> namesakes(const Type& host, const Type& other) {
+std::vector<Namesakes> namesakes(const Type& from, const Type& to) {
   std::map<std::string_view, const Enumerator*> unmatched;
-  for (const Enumerator& each : other.enumerators) unmatched.emplace(each.name, &each);
+  for (const Enumerator& each : to.enumerators) unmatched.emplace(each.name, &each);
   std::vector<Namesakes> pairs;
-  ByFoldedName hosts;
-  for (const Enumerator& each : host.enumerators) {
+  ByFoldedName given;
+  for (const Enumerator& each : from.enumerators) {
     if (const auto exact = unmatched.extract(each.name)) {
       pairs.push_back({&each, exact.mapped()});
     } else {
-      add_folded(hosts, each);
+      add_folded(given, each);
     }
   }
-  ByFoldedName others;
-  for (const auto& [name, each] : unmatched) add_folded(others, *each);
-  for (const auto& [name, each] : hosts) {
-    const Enumerator* alike = others[name];
+  ByFoldedName wanted;
+  for (const auto& [name, each] : unmatched) add_folded(wanted, *each);
+  for (const auto& [name, each] : given) {
+    const Enumerator* alike = wanted[name];
     if (each != nullptr && alike != nullptr) pairs.push_back({each, alike});
   }
   return pairs;
@@ -50,9 +50,9 @@ std::string number_of(const Enumerator& enumerator, const Type& type) {
                                         : std::to_string(static_cast<std::uint64_t>(enumerator.value));
 }
 
-Namesakes first_contradiction(const Type& host, const Type& other) {
-  for (const Namesakes& pair : namesakes(host, other)) {
-    if (number_of(*pair.host, host) != number_of(*pair.other, other)) return pair;
+Namesakes first_contradiction(const Type& from, const Type& to) {
+  for (const Namesakes& pair : namesakes(from, to)) {
+    if (number_of(*pair.from, from) != number_of(*pair.to, to)) return pair;
   }
   return {};
 }
@@ -60,14 +60,13 @@ Namesakes first_contradiction(const Type& host, const Type& other) {
 }  // namespace
 
 void check_enumerators(const Type& from, const Type& to) {
-  const Type& host = from.is_host_enum ? from : to;
-  const Type& other = from.is_host_enum ? to : from;
-  const Namesakes found = remembered(host, other, [&] { return first_contradiction(host, other); });
-  if (found.host == nullptr) return;
+  const Namesakes found = remembered(from, to, [&] { return first_contradiction(from, to); });
+  if (found.from == nullptr) return;
   throw Refusal(Status::TypeMismatch,
-                cat("is ", spell(other), ", whose '", found.other->name, "' is ",
-                    number_of(*found.other, other), ", but the host enum's '", found.host->name, "' is ",
-                    number_of(*found.host, host), ". Give the two the same numbers, or use a plain integer"));
+                cat("is ", to.is_host_enum ? "a host enum" : spell(to), ", whose '", found.to->name, "' is ",
+                    number_of(*found.to, to), ", but ", from.is_host_enum ? "the host enum" : spell(from),
+                    "'s '", found.from->name, "' is ", number_of(*found.from, from),
+                    ". Give the two the same numbers, or use a plain integer"));
 }
 
 }  // namespace cubind

@@ -131,7 +131,7 @@ def test_a_host_enum_is_checked_by_its_names(session: Session) -> None:
 
     c.cubind_symbol_write(symbol, as_enum("Verlet", np.ones((), np.int8)), 0)
     result = np.zeros((), np.int8)
-    with pytest.raises(c.Error, match="'Euler' is 0, but the host enum's 'Euler' is 1"):
+    with pytest.raises(c.Error, match="whose 'Euler' is 1, but Solver's 'Euler' is 0"):
         c.cubind_symbol_read(symbol, as_enum("Euler", result), 0)
     c.cubind_symbol_read(symbol, as_enum("Verlet", result), 0)
     assert result == 1

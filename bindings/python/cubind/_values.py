@@ -146,7 +146,7 @@ class Values:
         )
 
     def _enum(self, value: Any, name: int) -> bytes:
-        kind, held = enum_type(type(value))
+        kind, held = enum_type(value.__class__)
         number = int(value)
         if number not in held:
             return self._integer(number, name)

@@ -94,20 +94,26 @@ public abstract class StructTests(string device) : DeviceTest(device)
         using var onDevice = Device.Upload<Solver>([Solver.Verlet], module.Type("Solver"));
         Kernel choose = module.Kernel("choose");
         AllocatesNothing(() => choose.Launch(1, 1, output, Solver.Verlet));
-        Action[] attempts =
+        Action[] writes =
         [
             () => module.Symbol("solver").Write(Swapped.Verlet),
-            () => module.Symbol("solver").Read<Swapped>(),
             () => module.Symbol("solvers").Write(new[] { Swapped.Euler, Swapped.Euler }),
-            () => module.Symbol("solvers").Read<Swapped[]>(),
             () => module.Symbol("settings").Write(new Settings<Swapped>(1, Swapped.Euler)),
-            () => module.Symbol("settings").Read<Settings<Swapped>>(),
             () => Device.Upload<Swapped>([Swapped.Euler], module.Type("Solver")),
             () => choose.Launch(1, 1, output, Swapped.Verlet),
             () => choose.Launch(1, 1, output, Swapped.Verlet),
             () => choose.Bind(1, 1, output, Swapped.Verlet),
         ];
-        Assert.All(attempts, attempt => Refused<TypeMismatchException>(attempt, "'Verlet' is 1", "'Verlet' is 0"));
+        Action[] reads =
+        [
+            () => module.Symbol("solver").Read<Swapped>(),
+            () => module.Symbol("solvers").Read<Swapped[]>(),
+            () => module.Symbol("settings").Read<Settings<Swapped>>(),
+            () => module.Symbol("solvers[1]").Read<Swapped>(),
+        ];
+        Assert.All(writes, write =>
+            Refused<TypeMismatchException>(write, "'Verlet' is 1, but the host enum's 'Verlet' is 0"));
+        Assert.All(reads, read => Refused<TypeMismatchException>(read, "'Euler' is 1, but Solver's 'Euler' is 0"));
         Assert.Equal([1], output.ToArray());
         Assert.Equal([Solver.Verlet], onDevice.ToArray());
     }
