@@ -1,12 +1,16 @@
 using System.ComponentModel;
 using System.Diagnostics.CodeAnalysis;
 using System.Runtime.InteropServices;
+using System.Text.RegularExpressions;
 using Microsoft.Build.Framework;
 using Microsoft.Build.Utilities;
 
 namespace Cubind.Build;
 
-/// <summary>Runs <c>cubind generate</c> for each CudaKernel item that is out of date.</summary>
+/// <summary>
+/// Runs <c>cubind generate</c> for each CudaKernel item, in every build. Only the library knows all that a program
+/// depends on, and its cache makes an unchanged one quick.
+/// </summary>
 [SuppressMessage("Design", "CA1001", Justification = "MSBuild disposes no task, and the source has no timer.")]
 public sealed class GenerateCudaModules : Microsoft.Build.Utilities.Task, ICancelableTask
 {
@@ -37,24 +41,29 @@ public sealed class GenerateCudaModules : Microsoft.Build.Utilities.Task, ICance
     [Output]
     public ITaskItem[] Written { get; private set; } = [];
 
+    /// <summary>The sources, and the headers that they read when they last compiled.</summary>
+    [Output]
+    public ITaskItem[] Read { get; private set; } = [];
+
     public void Cancel() => cancellation.Cancel();
 
     public override bool Execute()
     {
         KernelItem[] kernels = Array.ConvertAll(Kernels, item => new KernelItem((ITaskItem2)item, this));
-        var runs = new CommandRun?[kernels.Length];
+        var runs = new CommandRun[kernels.Length];
         var options = new ParallelOptions { MaxDegreeOfParallelism = Environment.ProcessorCount };
         Parallel.For(0, kernels.Length, options, i => runs[i] = Refusal(kernels, i) ?? Generate(kernels[i]));
-        foreach ((KernelItem kernel, CommandRun? run) in kernels.Zip(runs))
+        foreach ((KernelItem kernel, CommandRun run) in kernels.Zip(runs))
         {
-            if (run is not null && !IsDesignTime && !cancellation.IsCancellationRequested)
+            if (!IsDesignTime && !cancellation.IsCancellationRequested)
             {
                 Diagnostics.Report(Log, kernel.Source, run);
             }
         }
 
         Generated = Existing(kernels.Select(kernel => kernel.Output));
-        Written = Existing(kernels.SelectMany(kernel => new[] { kernel.Output, kernel.Depfile, kernel.Stamp }));
+        Written = Existing(kernels.SelectMany(kernel => new[] { kernel.Output, kernel.Depfile }));
+        Read = Existing(kernels.SelectMany(kernel => kernel.Sources.Concat(Prerequisites(kernel.Depfile))));
         return !Log.HasLoggedErrors && !cancellation.IsCancellationRequested;
     }
 
@@ -78,25 +87,37 @@ public sealed class GenerateCudaModules : Microsoft.Build.Utilities.Task, ICance
             .Select(path => new TaskItem(path.Replace("%", "%25").Replace(";", "%3B"))),
     ];
 
-    /// <returns>Null if it was up to date.</returns>
-    private CommandRun? Generate(KernelItem kernel)
+    // The make rule has each on an indented line of its own.
+    private static IEnumerable<string> Prerequisites(string depfile) =>
+        Regex.Matches(File.Exists(depfile) ? File.ReadAllText(depfile) : "", @"^  (.*?)( \\)?$", RegexOptions.Multiline)
+            .Select(line => Regex.Replace(line.Groups[1].Value, @"\\([ #:])|\$(\$)", "$1$2"));
+
+    // A class that keeps its time spares the C# compile.
+    private static void ReplaceIfDifferent(string path, string draft)
+    {
+        if (File.Exists(path) && File.ReadAllBytes(path).AsSpan().SequenceEqual(File.ReadAllBytes(draft)))
+        {
+            File.Delete(draft);
+        }
+        else
+        {
+            File.Move(draft, path, overwrite: true);
+        }
+    }
+
+    private CommandRun Generate(KernelItem kernel)
     {
         try
         {
-            var freshness = new Freshness(kernel, Command);
-            if (freshness.IsCurrent())
-            {
-                return null;
-            }
-
             Directory.CreateDirectory(Path.GetDirectoryName(kernel.Output)!);
-            freshness.Forget();
-            Log.LogMessage(MessageImportance.Normal, "{0} {1}", Command, string.Join(' ', kernel.Arguments));
-            DateTime started = DateTime.UtcNow;
-            var run = CommandRun.Of(Command, kernel.Arguments, ProjectFolder, cancellation.Token);
+            // An editor may be building the same project.
+            string draft = $"{kernel.Output}.{Path.GetRandomFileName()}.tmp";
+            string[] arguments = [.. kernel.Arguments, "--output", draft];
+            Log.LogMessage(MessageImportance.Normal, "{0} {1}", Command, string.Join(' ', arguments));
+            var run = CommandRun.Of(Command, arguments, ProjectFolder, cancellation.Token);
             if (run.Status == 0)
             {
-                freshness.Remember(started);
+                ReplaceIfDifferent(kernel.Output, draft);
             }
 
             return run;

@@ -16,7 +16,7 @@ internal sealed class KernelItem
         string Absolute(string path) => Path.GetFullPath(path.Replace('\\', '/'), project.ProjectFolder);
 
         this.item = item;
-        Source = Absolute(item.ItemSpec);
+        Sources = [Absolute(item.ItemSpec), .. List("LinkedWith").Select(Absolute)];
         string name = Path.GetFileNameWithoutExtension(Source);
         string className = item.GetMetadata("ClassName").Trim();
         string space = item.GetMetadata("Namespace").Trim() is { Length: > 0 } given
@@ -32,7 +32,7 @@ internal sealed class KernelItem
 
         Arguments =
         [
-            "generate", "--csharp", "--output", Output, "--depfile", Depfile,
+            "generate", "--csharp", "--depfile", Depfile,
             .. Flags("--namespace", [space]),
             .. Flags("--class", [className]),
             .. Flags("--target", List("Targets") is { Length: > 0 } own ? own : project.DefaultTargets),
@@ -42,23 +42,23 @@ internal sealed class KernelItem
             .. Flags("--type", List("Types")),
             .. Flags("--option", List("Options")),
             .. Flags("--compiler", List("Compiler")),
-            Source,
-            .. List("LinkedWith").Select(Absolute),
+            .. Sources,
         ];
     }
 
-    public string Source { get; }
+    public string[] Sources { get; }
+
+    public string Source => Sources[0];
 
     /// <summary>Equal for two items that ask for the same class.</summary>
     public string ClassKey { get; }
 
+    /// <summary>All but where to write the class.</summary>
     public string[] Arguments { get; }
 
     public string Output => stem + ".g.cs";
 
     public string Depfile => stem + ".d";
-
-    public string Stamp => stem + ".stamp";
 
     private static IEnumerable<string> Flags(string flag, IEnumerable<string> values) =>
         values.Where(value => value.Length > 0).Select(value => $"{flag}={value}");
