@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "csharp/standard_types.h"
+
 namespace cubind_cli::csharp {
 namespace {
 
@@ -57,8 +59,9 @@ const Type& without_arrays(const Type& type, std::size_t& axes) {
 
 /// Whether the library, which goes by names, finds each field from its name in C#.
 bool names_lead_back(const Type& record, const std::string& own_name) {
+  if (elements_of_std_array(record) != nullptr) return true;
   Scope scope(with_inherited({own_name}));
-  const std::vector<std::string> names = field_names(record, scope);
+  const std::vector<std::string> names = field_names(record.fields, scope);
   for (std::size_t i = 0; i < names.size(); ++i) {
     const std::string name = replace_all(names[i], "@", "");
     const auto is_alike = [&](const Member& field) { return folded(field.name) == folded(name); };
@@ -77,9 +80,11 @@ std::vector<Definition> find_definitions(const Description& description) {
     bool in_field = false;
   };
   std::deque<Visit> pending;
-  for (const auto* list : {&description.types, &description.globals}) {
-    for (const Declaration& each : *list) pending.push_back({{each.type, each.name, {each.index}}});
+  for (const Declaration& each : description.types) {
+    if (!is_library_detail(*each.type)) pending.push_back({{each.type, each.name, {each.index}}});
   }
+  for (const Declaration& each : description.globals)
+    pending.push_back({{each.type, each.name, {each.index}}});
   for (const Declaration& kernel : description.kernels) {
     for (std::uint32_t i = 0; i < kernel.parameters.size(); ++i) {
       const Member& parameter = kernel.parameters[i];
@@ -103,9 +108,9 @@ std::vector<Definition> find_definitions(const Description& description) {
     // An unnamed type is spelt by its members.
     if (!type.name.ends_with('}')) found.name = type.name;
     definitions.push_back(found);
-    for (std::uint32_t i = 0; i < type.fields.size(); ++i) {
-      pending.push_back(
-          {{type.fields[i].type, cat(found.name, "_", type.fields[i].name), found.route}, true});
+    const std::vector<Member> fields = fields_of(type);
+    for (std::uint32_t i = 0; i < fields.size(); ++i) {
+      pending.push_back({{fields[i].type, cat(found.name, "_", fields[i].name), found.route}, true});
       pending.back().found.route.push_back(i);
     }
   }
@@ -187,10 +192,10 @@ std::string underlying_type(const Type& enumeration) {
   return scalar_name(enumeration.scalar == CUBIND_BOOL ? std::uint32_t{CUBIND_U8} : enumeration.scalar);
 }
 
-std::vector<std::string> field_names(const Type& record, Scope& scope) {
+std::vector<std::string> field_names(const std::vector<Member>& fields, Scope& scope) {
   std::vector<std::string> names;
-  names.reserve(record.fields.size());
-  for (const Member& field : record.fields) names.push_back(field.name);
+  names.reserve(fields.size());
+  for (const Member& field : fields) names.push_back(field.name);
   return scope.add_all(names);
 }
 

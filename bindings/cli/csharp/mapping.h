@@ -56,6 +56,6 @@ class Mapping {
 std::string underlying_type(const Type& enumeration);
 
 /// The C# names of a record's fields, taken from `scope`.
-std::vector<std::string> field_names(const Type& record, Scope& scope);
+std::vector<std::string> field_names(const std::vector<Member>& fields, Scope& scope);
 
 }  // namespace cubind_cli::csharp

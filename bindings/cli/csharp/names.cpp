@@ -6,6 +6,8 @@
 #include <map>
 
 #include "api.h"
+#include "csharp/letters.h"
+#include "csharp/spelling.h"
 
 namespace cubind_cli::csharp {
 namespace {
@@ -24,27 +26,17 @@ constexpr std::string_view kKeywords =
     " async await extension file partial record required scoped ";
 
 bool is_lower(unsigned char letter) { return std::islower(letter) != 0; }
+bool is_digit(unsigned char letter) { return std::isdigit(letter) != 0; }
 char lower(unsigned char letter) { return static_cast<char>(std::tolower(letter)); }
-/// Both languages take Unicode's letters.
-bool is_letter_or_digit(unsigned char letter) { return letter >= 0x80 || std::isalnum(letter) != 0; }
-
-/// The "__4" of "cuda::std::__4::array" changes with the toolkit, and no user ever writes it.
-std::string without_private_scopes(std::string name) {
-  for (std::size_t at = name.find("::__"); at != std::string::npos; at = name.find("::__", at + 1)) {
-    const std::size_t end = name.find_first_of(":<>(), ", at + 2);
-    if (end != std::string::npos && name[end] == ':') name.erase(at + 2, end - at);
-  }
-  return name;
-}
 
 std::vector<std::string> words_of(const std::string& name) {
   std::vector<std::string> words(1);
-  std::string spelt = without_private_scopes(name);
+  std::string spelt = name;
   // Without these, f(int*) and f(int), or f<-1> and f<1>, would have the same words.
   for (const auto& [sign, word] : {std::pair{"*", " Ptr "}, {"<-", " Minus "}, {", -", " Minus "}})
     spelt = replace_all(std::move(spelt), sign, word);
-  for (const char letter : spelt) {
-    if (is_letter_or_digit(letter)) {
+  for (const char letter : only_letters_and_digits(spelt)) {
+    if (letter != ' ') {
       words.back() += letter;
     } else {
       words.emplace_back();
@@ -55,14 +47,25 @@ std::vector<std::string> words_of(const std::string& name) {
 }
 
 std::string made_valid(const std::string& name) {
-  return name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ? "_" + name : name;
+  return name.empty() || is_digit(name[0]) ? "_" + name : name;
 }
 
 std::string as_in_cpp(const std::string& name) {
   if (is_identifier(name)) return name;
   std::string joined;
-  for (const std::string& word : words_of(name)) joined += cat(joined.empty() ? "" : "_", word);
+  for (const std::string& word : words_of(as_written(name))) joined += cat(joined.empty() ? "" : "_", word);
   return made_valid(joined);
+}
+
+/// "Tile<16, 8>" gives "Tile<16x8>", since the digits would otherwise run together.
+std::string with_numbers_apart(std::string name) {
+  for (std::size_t comma = name.find(", "); comma != std::string::npos; comma = name.find(", ", comma + 1)) {
+    const std::size_t last = name.find_last_not_of("> ", comma - 1);
+    if (last == std::string::npos || !is_digit(name[last]) || !is_digit(name[comma + 2])) continue;
+    name.replace(last + 1, comma + 1 - last, "x");
+    comma = last;
+  }
+  return name;
 }
 
 /// Spells control characters by number. U+0085, U+2028 and U+2029 end a line of C# too.
@@ -97,8 +100,7 @@ std::string camel_case(const std::string& name) {
 }
 
 bool is_identifier(const std::string& name) {
-  return made_valid(name) == name &&
-         std::ranges::all_of(name, [](char letter) { return letter == '_' || is_letter_or_digit(letter); });
+  return made_valid(name) == name && replace_all(only_letters_and_digits(name), " ", "_") == name;
 }
 
 std::string escaped(const std::string& identifier) {
@@ -124,12 +126,15 @@ std::string code_in_docs(const std::string& text) {
 
 std::vector<std::string> Scope::add_all(const std::vector<std::string>& names,
                                         std::string (*style)(const std::string&)) {
+  const auto styled = [&](const std::string& name) {
+    return style(with_numbers_apart(for_any_compiler(name)));
+  };
   std::map<std::string, int> uses;
-  for (const std::string& name : names) ++uses[folded(style(name))];
+  for (const std::string& name : names) ++uses[folded(styled(name))];
   std::vector<std::string> result;
   result.reserve(names.size());
   for (const std::string& name : names)
-    result.push_back(add(uses[folded(style(name))] == 1 ? style(name) : as_in_cpp(name)));
+    result.push_back(add(uses[folded(styled(name))] == 1 ? styled(name) : as_in_cpp(name)));
   return result;
 }
 

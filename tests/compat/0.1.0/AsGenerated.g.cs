@@ -207,13 +207,13 @@ sealed partial class AsGenerated : global::System.IDisposable
         public struct SimRow
         {
             /// <summary><c>int n</c></summary>
-            public int N;
+            public required int N;
 
             /// <summary><c>float* data</c></summary>
-            public global::Cubind.DeviceBuffer<float>? Data;
+            public required global::Cubind.DeviceBuffer<float>? Data;
 
             /// <summary><c>sim::Row* next</c></summary>
-            public global::Cubind.DeviceBuffer<Types.SimRow>? Next;
+            public required global::Cubind.DeviceBuffer<Types.SimRow>? Next;
         }
 
         /// <summary><c>Pair</c></summary>
@@ -223,10 +223,10 @@ sealed partial class AsGenerated : global::System.IDisposable
         public struct Pair
         {
             /// <summary><c>int first</c></summary>
-            [global::System.Runtime.InteropServices.FieldOffset(0)] public int First;
+            [global::System.Runtime.InteropServices.FieldOffset(0)] public required int First;
 
             /// <summary><c>int second</c></summary>
-            [global::System.Runtime.InteropServices.FieldOffset(4)] public int Second;
+            [global::System.Runtime.InteropServices.FieldOffset(4)] public required int Second;
         }
 
         /// <summary><c>sim::Mode</c></summary>
@@ -260,49 +260,71 @@ sealed partial class AsGenerated : global::System.IDisposable
         public struct SimParams
         {
             /// <summary><c>char tag</c></summary>
-            [global::System.Runtime.InteropServices.FieldOffset(0)] public sbyte Tag;
+            [global::System.Runtime.InteropServices.FieldOffset(0)] public required sbyte Tag;
 
             /// <summary><c>float4 gravity</c></summary>
-            [global::System.Runtime.InteropServices.FieldOffset(16)] public global::System.Numerics.Vector4 Gravity;
+            [global::System.Runtime.InteropServices.FieldOffset(16)] public required global::System.Numerics.Vector4 Gravity;
 
             /// <summary><c>sim::Mode mode</c></summary>
-            [global::System.Runtime.InteropServices.FieldOffset(32)] public Types.SimMode Mode;
+            [global::System.Runtime.InteropServices.FieldOffset(32)] public required Types.SimMode Mode;
 
             /// <summary><c>unsigned int low : 3</c></summary>
-            public uint Low
+            public required uint Low
             {
                 readonly get => unchecked((uint)global::Cubind.CompilerServices.BitField.Read(in this.bits33, 0, 3, false));
                 set => global::Cubind.CompilerServices.BitField.Write(ref this.bits33, 0, 3, false, unchecked((global::System.Int128)(uint)value), "low");
             }
 
             /// <summary><c>unsigned int high : 5</c></summary>
-            public uint High
+            public required uint High
             {
                 readonly get => unchecked((uint)global::Cubind.CompilerServices.BitField.Read(in this.bits33, 3, 5, false));
                 set => global::Cubind.CompilerServices.BitField.Write(ref this.bits33, 3, 5, false, unchecked((global::System.Int128)(uint)value), "high");
             }
 
             /// <summary><c>sim::Word word</c></summary>
-            [global::System.Runtime.InteropServices.FieldOffset(36)] public Types.SimWord Word;
+            [global::System.Runtime.InteropServices.FieldOffset(36)] public required Types.SimWord Word;
 
             /// <summary><c>short[2][3] grid</c></summary>
-            [global::System.Runtime.InteropServices.FieldOffset(40)] public Types.ShortArray3Array2 Grid;
+            [global::System.Runtime.InteropServices.FieldOffset(40)] public required Types.ShortArray3Array2 Grid;
 
             [global::System.Runtime.InteropServices.FieldOffset(33)] private byte bits33;
         }
 
         /// <summary>An array of length 3, inside a struct.</summary>
         [global::System.Runtime.CompilerServices.InlineArray(3)]
+        [global::System.Runtime.CompilerServices.CollectionBuilder(typeof(ShortArray3), "Create")]
         public struct ShortArray3
         {
             private short first;
+
+            /// <summary>Makes one from exactly 3 elements, for a collection expression.</summary>
+            [global::System.ComponentModel.EditorBrowsable(global::System.ComponentModel.EditorBrowsableState.Never)]
+            public static ShortArray3 Create(global::System.ReadOnlySpan<short> elements)
+            {
+                global::System.ArgumentOutOfRangeException.ThrowIfNotEqual(elements.Length, 3);
+                ShortArray3 array = default;
+                elements.CopyTo(array);
+                return array;
+            }
         }
 
         /// <summary>An array of length 2, inside a struct.</summary>
         [global::System.Runtime.CompilerServices.InlineArray(2)]
+        [global::System.Runtime.CompilerServices.CollectionBuilder(typeof(ShortArray3Array2), "Create")]
         public struct ShortArray3Array2
         {
             private Types.ShortArray3 first;
+
+            /// <summary>Makes one from exactly 2 elements, for a collection expression.</summary>
+            [global::System.ComponentModel.EditorBrowsable(global::System.ComponentModel.EditorBrowsableState.Never)]
+            public static ShortArray3Array2 Create(global::System.ReadOnlySpan<Types.ShortArray3> elements)
+            {
+                global::System.ArgumentOutOfRangeException.ThrowIfNotEqual(elements.Length, 2);
+                ShortArray3Array2 array = default;
+                elements.CopyTo(array);
+                return array;
+            }
         }
     }
 }

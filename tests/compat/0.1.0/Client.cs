@@ -25,11 +25,12 @@ public static class Client
     private static void UseAsGenerated(Device device)
     {
         using var module = new AsGenerated(device);
-        module.SimParams.Write(new() { Mode = AsGenerated.Types.SimMode.Fast, Word = new() { Real = 0.5f } });
+        AsGenerated.Types.SimParams zeros = default;
+        module.SimParams.Write(zeros with { Mode = AsGenerated.Types.SimMode.Fast, Word = new() { Real = 0.5f } });
         Expect(module.SimParams.Read() is { Mode: AsGenerated.Types.SimMode.Fast, Word.Real: 0.5f });
         using DeviceBuffer<int> result = device.Empty<int>(1);
         module.Difference.Launch(1, 1, result, new() { First = 2, Second = 9 });
-        using var row = device.UploadValue(new AsGenerated.Types.SimRow());
+        using var row = device.UploadValue(default(AsGenerated.Types.SimRow));
         using var word = device.Zeros<AsGenerated.Types.SimWord>(1);
         Expect(result.ToArray() is [7] && row.ElementType.Name == "sim::Row" && word.ElementType.Name == "sim::Word");
     }
@@ -37,7 +38,16 @@ public static class Client
     private static void UseTyped(Device device)
     {
         using var module = new Frozen(device);
-        var values = new Frozen.Types.SimParams { Tag = 7, Mode = Frozen.Types.SimMode.Fast, Low = 5, High = 30 };
+        var values = new Frozen.Types.SimParams
+        {
+            Tag = 7,
+            Gravity = Vector4.Zero,
+            Mode = Frozen.Types.SimMode.Fast,
+            Low = 5,
+            High = 30,
+            Word = new() { Bits = 0 },
+            Grid = [[1, 2, 3], default],
+        };
         (values.Gravity.Y, values.Word.Real, values.Grid[1][2]) = (-9.5f, 0.5f, 5);
         module.SimParams.Write(values);
         using DeviceBuffer<double> report = device.Zeros<double>(6);
@@ -48,7 +58,7 @@ public static class Client
         module.SimA.Write(a);
         using BoundLaunch step = module.Increment.Bind(LaunchConfig.Over(2, block: 2), by: 1);
         step.Repeat(3);
-        using var row = device.UploadValue(new Frozen.Types.SimRow { N = 2, Data = a });
+        using var row = device.UploadValue(new Frozen.Types.SimRow { N = 2, Data = a, Next = null });
         using DeviceBuffer<float> total = device.Empty<float>(1);
         module.Total.Launch(1, 1, total, row);
         Expect(total.ToArray() is [9] && module.ReverseInt.Untyped.UsesDynamicShared);

@@ -16,6 +16,7 @@ mkdir -p "$output"
 cd "$project"
 cp "$root"/samples/csharp/*.cs "$root/tests/dotnet/consumer/Layouts.cs" .
 cp -r "$root/samples/kernels" "$root/tests/dotnet/consumer/typed" .
+sed s/MyApp.Nvrtc/MyApp.Nvcc/ typed/TypedStandard.cs >typed/TypedStandardNvcc.cs
 awk -v expected="$output/expected.txt" -f "$root/tests/dotnet/consumer/guide.awk" "$root/docs/csharp.md"
 cat >Consumer.csproj <<PROJECT
 <Project Sdk="Microsoft.NET.Sdk">
@@ -40,6 +41,8 @@ cat >Consumer.csproj <<PROJECT
     <CudaKernel Include="kernels/*.cu" />
     <CudaKernel Include="typed/layouts.cu" IncludeDirectories="typed/include" Defines="UNUSED;WEIGHT=40 + 2" Types="Empty" />
     <CudaKernel Include="typed/rare.cu" Targets="sm_90" />
+    <CudaKernel Include="typed/standard.cu" Namespace="MyApp.Nvrtc" Targets="compute_75;host" Compiler="nvrtc" />
+    <CudaKernel Include="typed/standard.cu" Namespace="MyApp.Nvcc" Targets="compute_75;host" Compiler="nvcc" />
     <CudaKernel Include="typed/names.cu" IncludeDirectories="typed/include" LinkedWith="typed/twice.cu"
                 Names="scale&lt;int&gt;" Types="Unused;Tuned" Namespace="Awkward.namespace" ClassName="Oddities"
                 Targets="sm_75;sm_80;sm_90;sm_100;sm_120;host" />

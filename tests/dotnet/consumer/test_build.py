@@ -1,5 +1,6 @@
 """How a project with CudaKernel items builds. It lies outside the checkout, and gets Cubind from dist/."""
 
+import json
 import os
 import re
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 import cubind
 
 FEED = Path(__file__).parents[3] / "dist"
+TOOLS = Path(__file__).parents[3] / ".env"
 PROJECT = f"""<Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup>
     <TargetFramework>net$(BundledNETCoreAppTargetFrameworkVersion)</TargetFramework>
@@ -29,13 +31,13 @@ HEADER = "shared #1 $/real.h"
 FILES = {
     "my-app.csproj": PROJECT,
     HEADER: "using Real = float;",
-    "gpu code/heat sim.cu": """#include <real.h>
-        struct Cell { Real heat; };
+    "gpu code/heat sim.cu": """#include "real.h"
+        struct Cell { Real heat = 1; int age : 4; short near[2]; union { int i; float f; }; };
         extern __constant__ const int limit = 1;
         __device__ Real dt;
         __global__ void step(Cell* cells, int** rows, int n) {}
         __global__ void share() { extern __shared__ int s[]; s[0] = 1; }""",
-    "other.cu": "__global__ void idle() {}",
+    "other.cu": "__global__ void idle() {}\n#ifdef N\n__device__ int n = N;\n#endif",
     "Use.cs": """namespace my_app;
         /// <summary>Exported.</summary>
         public partial class HeatSimModule { void Use() => Dt.Write(0.5f); }""",
@@ -63,6 +65,10 @@ class Project:
         assert (result.returncode == 0) == succeeds, result.stdout + result.stderr
         return result.stdout
 
+    def generated(self, name: str) -> str:
+        (path,) = self.folder.glob(f"obj/**/cubind/{name}.*.g.cs")
+        return path.read_text()
+
     def times(self) -> dict[str, int]:
         made = [*self.folder.glob("obj/**/cubind/*.g.cs"), *self.folder.glob("bin/*/*/my-app.dll")]
         return {path.name.split(".")[0]: path.stat().st_mtime_ns for path in made}
@@ -81,7 +87,11 @@ def restored(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Project]:
 
 @pytest.fixture
 def project(restored: Project) -> Project:
-    for path in [*restored.folder.rglob("*.cu"), *restored.folder.glob("*.cs")]:
+    for path in [
+        *restored.folder.rglob("*.cu"),
+        *restored.folder.rglob("*.h"),
+        *restored.folder.glob("*.cs"),
+    ]:
         if str(path.relative_to(restored.folder)) not in FILES:
             path.unlink()
     for name, text in FILES.items():
@@ -99,8 +109,9 @@ def test_only_what_has_changed_is_rebuilt_and_clean_removes_it(project: Project)
     project.msbuild()
     first = project.times()
     assert first.keys() == {"heat sim", "other", "my-app"}
-    project.msbuild(CUBIND_NVRTC_DIR="/nonexistent")
-    assert project.times() == first
+    for cache in ({}, {"CUBIND_CACHE_DIR": "off"}):
+        project.msbuild(**cache)
+        assert project.times() == first
 
     # Older than the output, as a file from an archive is.
     os.utime(project.write(HEADER, "using Real = double;"), (1, 1))
@@ -114,6 +125,49 @@ def test_only_what_has_changed_is_rebuilt_and_clean_removes_it(project: Project)
     assert list(project.folder.glob("obj/**/cubind/*")) == []
 
 
+def test_a_new_header_that_changes_what_is_included_rebuilds(project: Project) -> None:
+    project.write("other.cu", '#if __has_include("local.h")\n__global__ void found() {}\n#endif')
+    project.msbuild()
+    assert "Symbol<float> Dt" in project.generated("heat sim")
+    assert "FoundKernel" not in project.generated("other")
+    project.write("gpu code/real.h", "using Real = double;")
+    project.write("local.h", "")
+    project.msbuild()
+    assert "Symbol<double> Dt" in project.generated("heat sim")
+    assert "FoundKernel" in project.generated("other")
+
+
+def test_another_compiler_rebuilds(project: Project) -> None:
+    project.write("other.cu", "enum Cuda { major = __CUDACC_VER_MAJOR__ }; __device__ Cuda cuda;")
+    for major, folder in ((13, TOOLS / "lib"), (12, TOOLS / "cuda12")):
+        project.msbuild(CUBIND_NVRTC_DIR=str(folder))
+        assert f"Major = {major}," in project.generated("other")
+
+
+def test_a_warning_is_given_in_every_build(project: Project) -> None:
+    project.write("other.cu", "__global__ void idle() { int unused; }")
+    for _ in range(2):
+        assert errors(project.msbuild("-warnAsError", succeeds=False)) == {("other.cu", 1, "CUDA177")}
+
+
+def test_watch_follows_sources_and_headers(project: Project) -> None:
+    # dotnet watch itself needs ASP.NET's runtime, so this asks MSBuild as it would.
+    (targets,) = TOOLS.glob("lib/dotnet/sdk/*/DotnetTools/dotnet-watch/**/DotNetWatch.targets")
+    options = [f"-p:CustomAfterMicrosoftCommonTargets={targets}", "-p:DesignTimeBuild=true"]
+    found = json.loads(project.msbuild(*options, "-t:_CollectWatchItems", "-getItem:Watch"))
+    watched = {item["FullPath"] for item in found["Items"]["Watch"]}
+    assert watched >= {str(project.folder / name) for name in FILES}
+
+
+def test_a_project_that_gets_cubind_through_another_has_its_kernels_built(project: Project) -> None:
+    user = Project(project.folder.parent / "user")
+    reference = f'<ProjectReference Include="../{project.folder.name}/my-app.csproj" />'
+    user.write("user.csproj", re.sub("<PackageReference .*", reference, PROJECT))
+    user.write("wave \N{EN DASH} 2.cu", "__device__ int height;")
+    user.write("Use.cs", "class Use { int Height(user.Wave2Module m) => m.Height.Read(); }")
+    assert "Cubind.Generator.dll" in user.msbuild("-restore", "-t:Build", "-getItem:Analyzer")
+
+
 def test_a_wrong_argument_does_not_compile(project: Project) -> None:
     mistakes = {
         "m.Step.Launch(1, 1, d.Zeros<float>(1), null, 1);": "CS1503",
@@ -124,10 +178,18 @@ def test_a_wrong_argument_does_not_compile(project: Project) -> None:
         "m.Share.Launch(1, 1);": "CS1501",
         "m.Dt.Write(new float[1]);": "CS1503",
         "m.Limit.Write(2);": "CS1061",
+        "d.UploadValue<Cell>(new() { Age = 1, Near = [1, 2] });": "CS9035",
+        "d.UploadValue<Cell>(new() { Heat = 1, Near = [1, 2] });": "CS9035",
+        "d.UploadValue<Cell>(new() { Heat = 1, Age = 1 });": "CS9035",
         "m.Stpe.Launch(1, 1);": "CS1061",
     }
-    right = "m.Step.Launch(1, 1, d.Zeros<my_app.HeatSimModule.Types.Cell>(1), d.Jagged<int>([]), 1);"
-    lines = ["class Wrong { void Try(my_app.HeatSimModule m, Cubind.Device d) {", *mistakes, right, "}}"]
+    right = [
+        "m.Step.Launch(1, 1, d.Zeros<Cell>(1), d.Jagged<int>([]), 1);",
+        "d.UploadValue<Cell>(new() { Heat = 1, Age = 1, Near = [1, 2], F = 1 });",
+    ]
+    start = "using Cell = my_app.HeatSimModule.Types.Cell;"
+    start += "class Wrong { void Try(my_app.HeatSimModule m, Cubind.Device d) {"
+    lines = [start, *mistakes, *right, "}}"]
     project.write("Wrong.cs", "\n".join(lines))
     wanted = {("Wrong.cs", line, code) for line, code in enumerate(mistakes.values(), start=2)}
     assert errors(project.msbuild(succeeds=False)) == wanted

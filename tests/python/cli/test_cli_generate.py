@@ -41,3 +41,65 @@ def test_another_type_that_differs_is_left_out(tmp_path: Path) -> None:
     assert "struct Tile" in output("generate", "--csharp", source, "--type=Tile", "-t", "sm_90")
     both = output("generate", "--csharp", source, "--type=Tile", "-t", "sm_80,sm_90")
     assert ("struct Tile" in both, "struct Pair" in both) == (False, True)
+
+
+def declared_types(code: str) -> dict[str, list[str]]:
+    """The public members of each struct, as "type Name"."""
+    return {
+        name: re.findall(r"public (?:required|ref) (.*?)(?:;| =>)", body)
+        for name, body in re.findall(r"public struct (\w+)\n(.*?)\n {8}}", code, re.DOTALL)
+    }
+
+
+@pytest.mark.parametrize(("compiler", "scope"), [("nvrtc", "std"), ("nvcc", "std"), ("nvcc", "cuda::std")])
+def test_library_types_do_not_depend_on_the_compiler(
+    request: pytest.FixtureRequest, tmp_path: Path, compiler: str, scope: str
+) -> None:
+    if compiler == "nvcc":
+        request.getfixturevalue("nvcc")
+    folder = "cuda/std/" if scope == "cuda::std" else ""
+    text = "".join(f"#include <{folder}{name}>\n" for name in ("array", "complex", "cstdint", "utility"))
+    text += f"""namespace s = {scope};
+        __global__ void take(s::array<float3, 3>) {{}}
+        __global__ void take(s::pair<char, s::uint64_t>) {{}}
+        __global__ void others(s::array<int, 0>, s::complex<double>*) {{}}"""
+    code = output(
+        "generate", "--csharp", write(tmp_path / "a.cu", text), "-t", "compute_75", "--compiler", compiler
+    )
+    assert declared_types(code) == {
+        "StdArrayFloat3x3": ["global::System.Numerics.Vector3 this[int index]"],
+        "Vector3Array3": [],
+        "StdArrayInt0": [],
+        "StdPairCharUnsignedLong": ["sbyte First", "ulong Second"],
+        "ComplexDouble": ["double Real", "double Imag"],
+    }
+    assert sorted(re.findall(r"class (\w+)Kernel", code)) == [
+        "Others",
+        "TakeStdArrayFloat3x3",
+        "TakeStdPairCharUnsignedLong",
+    ]
+
+
+def test_a_number_in_a_template_has_no_suffix(tmp_path: Path) -> None:
+    text = """template <unsigned long R, long long C> struct tile_2u { int n; };
+        __device__ tile_2u<16, 8> wide; __device__ tile_2u<1, 68> narrow; __device__ tile_2u<1, -2> odd;
+        namespace v { template <unsigned N> struct A { int n; }; } __device__ v::A<1> one;
+        template <unsigned N> struct V_A { int n; }; __device__ V_A<1> alike;"""
+    code = output("generate", "--csharp", write(tmp_path / "a.cu", text), "-t", "sm_90")
+    assert declared_types(code).keys() == {"Tile2u16x8", "Tile2u1x68", "Tile2u1Minus2", "v_A_1", "V_A_1"}
+
+
+@pytest.mark.parametrize(
+    ("stem", "name"),
+    [
+        ("heat\N{EN DASH}sim\N{HORIZONTAL ELLIPSIS}", "HeatSim"),
+        ("«wärme»\N{NO-BREAK SPACE}2\N{MULTIPLICATION SIGN}2", "Wärme22"),
+        ("流体\N{FULLWIDTH LEFT PARENTHESIS}新\N{FULLWIDTH RIGHT PARENTHESIS}\N{ROCKET}", "流体新"),
+    ],
+)
+def test_only_the_letters_and_digits_of_a_file_name_its_class(tmp_path: Path, stem: str, name: str) -> None:
+    source = write(tmp_path / f"{stem}.cu", KERNEL)
+    assert f"partial class {name}Module " in output("generate", "--csharp", source, "-t", "sm_90")
+    assert "is not the name of a C# class" in refusal(
+        "generate", "--csharp", source, "--class", stem, status=2
+    )

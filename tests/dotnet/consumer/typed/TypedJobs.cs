@@ -17,6 +17,8 @@ internal static class TypedJobs
         Expect.That(device.GetStatistics().BytesInUse == 0);
         TypedLayouts.Check(device);
         TypedNames.Check(device);
+        MyApp.Nvrtc.TypedStandard.Check(device);
+        MyApp.Nvcc.TypedStandard.Check(device);
         Console.WriteLine(device.Id);
     }
 

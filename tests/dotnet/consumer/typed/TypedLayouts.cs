@@ -40,15 +40,17 @@ internal static unsafe class TypedLayouts
             Mode = Mode.SlowAndSure,
             Word = new() { Bits = 0x3fc00000 },
             Flags = new() { Low = 7, Delta = -300, On = true, Lean = Lean.Left, Wide = (1UL << 45) - 1 },
-            Packed = new() { D = 2.5, S = -9 },
-            Inner = new() { F = 0.75f },
-            Cell = new() { Z = 11 },
-            Pair = new() { Y = (Half)0.5 },
+            Packed = new() { C = 0, D = 2.5, S = -9 },
+            Grid = [default, [21, 22, 23]],
+            Bodies = default,
+            Inner = new() { X = 0, F = 0.75f },
+            Cell = default(Int3) with { Z = 11 },
+            Pair = new() { X = Half.Zero, Y = (Half)0.5 },
             Small = new() { Bits = 0x4040 },
             Wide = Wide.KTop,
             Aligned = new() { Big = (Int128)13 << 100 },
         };
-        e.Grid[1][2] = 23;
+        Expect.Throws<ArgumentOutOfRangeException>(() => e.Grid[1] = [1, 2, 3, 4], "'3'");
         e.Bodies[1].Velocity = new Vector4(1, 2, 3, 4);
         double[] wanted = [1, 200, 1.5, 7, -300, 1, -1, (1L << 45) - 1, 2.5, -9, 23, 4, 0.75, 11, 0.5, 3, 1, 13];
 
@@ -81,15 +83,15 @@ internal static unsafe class TypedLayouts
     private static void Pointers(Device device, LayoutsModule module)
     {
         using var result = device.Zeros<float>(1);
-        var top = new Branch { Value = -3 };
-        top.Children[1] = device.UploadValue(new Branch { Value = 10, Word = new() { Real = 0.5f } });
+        var leaf = new Branch { Value = 10, Word = new() { Real = 0.5f }, Children = default };
+        Branch top = leaf with { Value = -3, Children = [null, device.UploadValue(leaf)] };
         using var root = device.UploadValue(top);
         top.Children[1]!.Dispose();
         module.SumTree.Launch(1, 1, root, result);
         Expect.That(result.Read() == 7.5f);
         Branch read = root.Read();
         Expect.That(read.Children[0] is null && read.Children[1]!.Read() is { Value: 10, Word.Real: 0.5f });
-        Expect.Throws<BadValueException>(() => device.UploadValue(new Branch { Value = 16 }), "value");
+        Expect.Throws<BadValueException>(() => device.UploadValue(leaf with { Value = 16 }), "value");
 
         using var numbers = device.Upload<float>([1, 2]);
         module.Untag.Launch(1, 1, new Tagged { Kind = 0, Number = 4 }, result);
@@ -126,7 +128,7 @@ internal static unsafe class TypedLayouts
         using var tiny = uploaded.Field<float>("tiny[1]");
         Expect.That(tiny.Read() == 2 && uploaded.SizeInBytes == sizeof(RareModule.Types.Either));
 
-        using var array = device.Zeros<RareModule.Types.CudaStdArrayFloat3ul>(1);
+        using var array = device.Zeros<RareModule.Types.StdArrayFloat3>(1);
         using var parts = device.Zeros<RareModule.Types.UnnamedParts>(1);
         Expect.That(array.SizeInBytes == 12 && parts.Read().Data is null);
     }

@@ -31,14 +31,12 @@ internal static class TypedNames
         Expect.That(output.Read() == 36);
 
         using var text = device.Upload<float>([5]);
-        var stack = default(StackShort2);
-        stack.Items[1] = 20;
         module.LeftStep.Launch(
             1,
             1,
             output,
             new LeftCell { N = 1 },
-            stack,
+            new StackShort2 { Items = [0, 20] },
             new Derived { X = 700, BaseX = 400 },
             new Mass { Mass_ = 4000, String = text },
             new Types_ { N = 50000 });

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "description.h"
+
+// The C++ library's own fields are private, and differ between NVRTC's library and nvcc's.
+namespace cubind_cli::csharp {
+
+/// The built-in array inside a std::array. Null for one of length 0, and for any other type.
+const Member* elements_of_std_array(const Type& type);
+
+/// A type's fields, except that a std::complex has `real` and `imag`, and an empty std::array none.
+std::vector<Member> fields_of(const Type& type);
+
+/// Whether a program lists this type only because one of the library's holds it.
+bool is_library_detail(const Type& type);
+
+}  // namespace cubind_cli::csharp
