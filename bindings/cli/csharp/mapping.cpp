@@ -80,11 +80,9 @@ std::vector<Definition> find_definitions(const Description& description) {
     bool in_field = false;
   };
   std::deque<Visit> pending;
-  for (const Declaration& each : description.types) {
-    if (!is_library_detail(*each.type)) pending.push_back({{each.type, each.name, {each.index}}});
+  for (const auto* list : {&description.types, &description.globals}) {
+    for (const Declaration& each : *list) pending.push_back({{each.type, each.name, {each.index}}});
   }
-  for (const Declaration& each : description.globals)
-    pending.push_back({{each.type, each.name, {each.index}}});
   for (const Declaration& kernel : description.kernels) {
     for (std::uint32_t i = 0; i < kernel.parameters.size(); ++i) {
       const Member& parameter = kernel.parameters[i];

@@ -38,6 +38,4 @@ std::vector<Member> fields_of(const Type& type) {
   return type.fields;
 }
 
-bool is_library_detail(const Type& type) { return is_c_complex(type); }
-
 }  // namespace cubind_cli::csharp

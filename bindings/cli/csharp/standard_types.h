@@ -13,7 +13,4 @@ const Member* elements_of_std_array(const Type& type);
 /// A type's fields, except that a std::complex has `real` and `imag`, and an empty std::array none.
 std::vector<Member> fields_of(const Type& type);
 
-/// Whether a program lists this type only because one of the library's holds it.
-bool is_library_detail(const Type& type);
-
 }  // namespace cubind_cli::csharp

@@ -58,11 +58,13 @@ def test_library_types_do_not_depend_on_the_compiler(
     if compiler == "nvcc":
         request.getfixturevalue("nvcc")
     folder = "cuda/std/" if scope == "cuda::std" else ""
-    text = "".join(f"#include <{folder}{name}>\n" for name in ("array", "complex", "cstdint", "utility"))
+    text = "".join(
+        f"#include <{folder}{name}>\n" for name in ("array", "complex", "cstdint", "tuple", "utility")
+    )
     text += f"""namespace s = {scope};
         __global__ void take(s::array<float3, 3>) {{}}
         __global__ void take(s::pair<char, s::uint64_t>) {{}}
-        __global__ void others(s::array<int, 0>, s::complex<double>*) {{}}"""
+        __global__ void others(s::array<int, 0>, s::complex<double>*, s::tuple<char, float*>*) {{}}"""
     code = output(
         "generate", "--csharp", write(tmp_path / "a.cu", text), "-t", "compute_75", "--compiler", compiler
     )
@@ -71,6 +73,7 @@ def test_library_types_do_not_depend_on_the_compiler(
         "Vector3Array3": [],
         "StdArrayInt0": [],
         "StdPairCharUnsignedLong": ["sbyte First", "ulong Second"],
+        "StdTupleCharFloatPtr": ["sbyte _0", "global::Cubind.DeviceBuffer<float>? _1"],
         "ComplexDouble": ["double Real", "double Imag"],
     }
     assert sorted(re.findall(r"class (\w+)Kernel", code)) == [

@@ -29,9 +29,11 @@ internal static class TypedStandard
         Expect.That(firsts is [10, 12, 2]);
 
         using var seven = device.Upload<int>([7]);
-        using var seen = device.Zeros<double>(7);
-        module.List.Launch(1, 7, mixed, [null, seven], seen);
-        Expect.That(seen.ToArray() is [1, 2, 3, 1L << 40, 5, 6, 7], string.Join(' ', seen.ToArray()));
+        module.Plain.Write(new StandardModule.Types.StdTupleCharDouble { _0 = 8, _1 = 9 });
+        module.Holding.Write(new() { _0 = 10, _1 = seven });
+        using var seen = device.Zeros<double>(11);
+        module.List.Launch(1, 11, mixed, [null, seven], seen);
+        Expect.That(seen.ToArray() is [1, 2, 3, 1L << 40, 5, 6, 7, 8, 9, 10, 7], string.Join(' ', seen.ToArray()));
 
         using var pointers = device.UploadValue<StandardModule.Types.StdArrayIntPtr2>([seven, null]);
         using DeviceBuffer<int> first = pointers.Read()[0]!;
