@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "runtime/allocation.h"
 
 namespace cubind {
@@ -13,19 +15,8 @@ struct Adoption {
   Address to = 0;
 };
 
-/// Gives each holder all that a replay of recorded writes can bring it. Over several runs, a pointer can pass
-/// through any chain of copies, and be overwritten everywhere on its way.
-class ReplayedAdoptions {
- public:
-  /// Make it before the replay, while the sources still own what they point to.
-  explicit ReplayedAdoptions(std::span<const Adoption> adoptions);
-
-  /// Call it once the replay is queued.
-  void adopt() const;
-
- private:
-  std::span<const Adoption> adoptions_;
-  std::map<Holder*, Claims> copied_;
-};
+/// Calls `replay`, which queues recorded writes `times` over, and gives each holder all that they can bring it.
+void replay_and_adopt(const std::function<void()>& replay, std::span<const Adoption> adoptions,
+                      std::uint64_t times);
 
 }  // namespace cubind

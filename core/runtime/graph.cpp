@@ -58,8 +58,7 @@ void Graph::launch(std::uint64_t times, const Stream* stream) {
     for (const Adoption& adoption : adoptions_) outer->add(adoption);
     return;
   }
-  const ReplayedAdoptions adoptions(adoptions_);
-  write_and_adopt([&] { repeater_.run(commands_, times, queue); }, [&] { adoptions.adopt(); });
+  replay_and_adopt([&] { repeater_.run(commands_, times, queue); }, adoptions_, times);
   device_.counters.bytes_copied += bytes_copied_ * times;
 }
 

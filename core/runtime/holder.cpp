@@ -1,9 +1,6 @@
 #include "runtime/holder.h"
 
 #include <algorithm>
-#include <bit>
-#include <unordered_map>
-#include <unordered_set>
 
 #include "base/per_thread.h"
 #include "runtime/buffer.h"
@@ -14,287 +11,247 @@ namespace {
 // A write reads back once it has added as much as the holder kept, and at least this: the memory that waits
 // to be freed stays in proportion, and the read-backs take constant time per write.
 constexpr std::uint64_t kLeastSweptWeight = std::uint64_t{64} << 20;
-constexpr std::uint64_t kEntryWeight = std::uint64_t{256} << 10;
-
-bool is_part(const Allocation& allocation) { return !allocation.nested_pointers.empty(); }
 
 }  // namespace
 
+void Holder::Pause::add(Holder& holder) {
+  for (const auto& each : holder.with_wholes()) {
+    if (!paused_.insert(each).second) continue;
+    const std::scoped_lock lock(each->mutex_);
+    ++each->pauses_;
+  }
+}
+
+Holder::Pause::~Pause() {
+  for (const auto& each : paused_) {
+    {
+      const std::scoped_lock lock(each->mutex_);
+      --each->pauses_;
+    }
+    each->sweep_if_grown();
+  }
+}
+
 Holder::~Holder() {
-  if (held_.empty()) return;
+  if (held_.entries() == 0) return;
   // A long chain of buffers that own each other is freed by a loop, since recursion would exhaust the stack.
   struct Freeing {
-    std::vector<Allocations> waiting;
+    std::vector<Holdings> waiting;
     bool active = false;
   };
   Freeing& freeing = per_thread<Freeing>();
   freeing.waiting.push_back(std::move(held_));
   if (std::exchange(freeing.active, true)) return;
   while (!freeing.waiting.empty()) {
-    const Allocations next = std::move(freeing.waiting.back());
+    const Holdings next = std::move(freeing.waiting.back());
     freeing.waiting.pop_back();
   }
   freeing.active = false;
 }
 
-void Holder::hold(const std::shared_ptr<Allocation>& allocation) {
-  const auto [first, end] = held_.equal_range(allocation->address);
-  if (allocation.get() == this ||
-      std::any_of(first, end, [&](const auto& entry) { return entry.second == allocation; }))
-    return;
-  held_.emplace(allocation->address, allocation);
-  added_weight_ += allocation->size + kEntryWeight;
-  if (allocation->borrowed()) longest_borrowed_ = std::max(longest_borrowed_, allocation->size + 1);
-}
-
-template <class Visit>
-void Holder::each_reaching(Address address, const Visit& visit) const {
-  // Our own allocations do not overlap, so only the nearest counts. Borrowed ones can.
-  bool passed_own = false;
-  for (auto entry = std::make_reverse_iterator(held_.upper_bound(address)); entry != held_.rend(); ++entry) {
-    if (passed_own && address - entry->first >= longest_borrowed_) return;
-    const bool borrowed = entry->second->borrowed();
-    if ((borrowed || !passed_own) && entry->second->reaches(address)) visit(*entry);
-    passed_own = passed_own || !borrowed || address - entry->first >= longest_borrowed_;
+Holder::Holders Holder::wholes() {
+  Holders live;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& whole : wholes_) {
+      if (auto held = whole.lock()) live.push_back(std::move(held));
+    }
   }
-}
-
-/// The held allocation that has all of a range.
-std::shared_ptr<Allocation> Holder::held_at(Address address, std::uint64_t size) const {
-  std::shared_ptr<Allocation> found;
-  each_reaching(address, [&](const auto& entry) {
-    if (!found && entry.second->reaches(address + size)) found = entry.second;
+  std::erase_if(live, [&](const auto& whole) {
+    const std::scoped_lock lock(whole->mutex_);
+    return !whole->parts_.contains(this);
   });
-  return found;
-}
-
-void Holder::add_whole(const std::weak_ptr<Holder>& whole) {
-  const std::scoped_lock lock(mutex_);
-  if (wholes_.insert(whole).second && std::has_single_bit(wholes_.size()))
-    std::erase_if(wholes_, [](const auto& other) { return other.expired(); });
-}
-
-std::vector<std::shared_ptr<Holder>> Holder::wholes() {
-  std::vector<std::shared_ptr<Holder>> live;
-  const std::scoped_lock lock(mutex_);
-  for (const auto& whole : wholes_) {
-    if (auto held = whole.lock()) live.push_back(std::move(held));
-  }
   return live;
 }
 
-void Holder::adopt(const Claims& claims, bool replacing) {
-  for (const auto& allocation : claims.allocations) {
-    if (is_part(*allocation) && allocation.get() != this) allocation->add_whole(weak_from_this());
-  }
-  take(claims, replacing);
-  // A kernel may move the new pointers there, and they also own what those replace.
-  for (const auto& whole : wholes()) whole->take(claims, replacing);
+Holder::Holders Holder::with_wholes() {
+  Holders all = wholes();
+  all.insert(all.begin(), shared_from_this());
+  return all;
 }
 
-void Holder::take(const Claims& claims, bool replacing) {
-  Allocations dropped;
+bool Holder::adopt(const Claims& claims, bool replacing) {
+  const Holders above = wholes();
+  bool is_new = take(claims, replacing, above.empty());
+  for (const auto& whole : above) is_new = whole->take(claims, replacing, true) || is_new;
+  sweep_if_grown();
+  for (const auto& whole : above) whole->sweep_if_grown();
+  return is_new;
+}
+
+bool Holder::take(const Claims& claims, bool replacing, bool as_whole) {
+  const std::span<const std::shared_ptr<Allocation>> parts(claims.parts.data(),
+                                                           as_whole ? claims.parts.size() : 0);
+  for (const auto& part : parts) {
+    const std::weak_ptr<Holder> self = weak_from_this();
+    const std::scoped_lock lock(part->mutex_);
+    std::erase_if(part->wholes_, [&](const auto& other) {
+      return other.expired() || (!other.owner_before(self) && !self.owner_before(other));
+    });
+    part->wholes_.push_back(self);
+  }
   const std::scoped_lock lock(mutex_);
-  put_off_ = false;
   // A recorded or copied write may bring more than ends up being pointed to, even into an empty holder.
-  stale_ = stale_ || (replacing && (!held_.empty() || !claims.allocations.empty()));
+  stale_ = stale_ || (replacing && (held_.entries() != 0 || !claims.allocations.empty()));
   unaligned_ = unaligned_ || claims.unaligned;
-  for (const auto& allocation : claims.allocations) hold(allocation);
-  for (const auto& [slot, buffer] : claims.buffers) {
-    if (!buffer->allocation) continue;
-    hold(buffer->allocation);
-    if (views_.insert_or_assign({buffer->address, slot}, View{buffer->type, buffer->shape}).second)
-      added_weight_ += kEntryWeight;
+  put_off_ = false;
+  const bool is_new = held_.add(claims, this);
+  for (const auto& part : parts) {
+    if (part.get() != this) parts_[part.get()] = part.get();
   }
-  if (!stale_) kept_weight_ += std::exchange(added_weight_, 0);
+  if (!stale_) kept_weight_ = held_.weight();
   if (stale_ && !std::exchange(listed_, true)) device.sweep_later(weak_from_this());
-  if (added_weight_ < std::max(kLeastSweptWeight, kept_weight_) ||
-      added_weight_ < read_back_size(pointer_memory()))
-    return;
-  try {
-    dropped = sweep();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-    // The write has landed, and a later one sweeps again.
-  }
+  return is_new;
+}
+
+void Holder::hand_over(Holder& successor, AddressRange from, Address to) {
+  std::unique_lock lock(mutex_);
+  const bool stale = stale_;
+  lock.unlock();
+  successor.adopt(claims(from, to), stale);
 }
 
 std::shared_ptr<const void> Holder::watch() {
-  const auto kept = std::make_shared<Allocations>();
+  const auto kept = std::make_shared<std::vector<Holdings>>();
   const std::scoped_lock lock(mutex_);
   std::erase_if(watches_, [](const auto& other) { return other.expired(); });
   watches_.push_back(kept);
   return kept;
 }
 
-void Holder::claim_view(Claims& claims, const Views::value_type& view, AddressRange from, Address to) const {
-  const auto [address, slot] = view.first;
-  const auto& [type, shape] = view.second;
-  const Address copied = slot - from.address < from.size ? to + (slot - from.address) : 0;
-  if (auto allocation = held_at(address, element_count(shape) * type->size))
-    claims.buffers.push_back({copied, make_buffer(std::move(allocation), address, type, shape)});
-}
-
-void Holder::claim_all(Claims& claims, AddressRange from, Address to) {
-  const std::scoped_lock lock(mutex_);
-  claims.unaligned = claims.unaligned || unaligned_;
-  for (const auto& entry : held_) claims.allocations.push_back(entry.second);
-  for (const auto& view : views_) claim_view(claims, view, from, to);
+bool Holder::covers_all(AddressRange range) const {
+  return std::ranges::all_of(pointer_memory(), [&](const AddressRange& own) {
+    return range.address <= own.address && own.address + own.size <= range.address + range.size;
+  });
 }
 
 Claims Holder::claims(AddressRange from, Address to) {
   Claims result;
-  claim_all(result, from, to);
-  for (const auto& whole : wholes()) whole->claim_all(result, from, to);
-  return result;
-}
-
-Claims Holder::views_in(AddressRange from, Address to) {
-  const std::scoped_lock lock(mutex_);
-  Claims result;
-  for (const auto& view : views_) {
-    if (view.first.second - from.address < from.size) claim_view(result, view, from, to);
+  for (const auto& holder : with_wholes()) {
+    const std::scoped_lock lock(holder->mutex_);
+    result.unaligned = result.unaligned || holder->unaligned_;
+    holder->held_.claim(result, from, to);
+    if (holder.get() != this || !covers_all(from)) continue;
+    for (const auto& allocation : result.allocations) {
+      if (parts_.contains(allocation.get())) result.parts.push_back(allocation);
+    }
   }
   return result;
 }
 
 Claims Holder::claims_of_copy(AddressRange from, Address to) {
-  std::unique_lock lock(mutex_);
-  const std::uint64_t entries = held_.size() + views_.size();
+  const Holders holders = with_wholes();
+  std::uint64_t entries = 0;
+  for (const auto& holder : holders) {
+    const std::scoped_lock lock(holder->mutex_);
+    entries += holder->held_.entries();
+  }
   // A copy of a few among many pointers would take all the entries, and then read back to drop them.
-  if (entries * kEntryWeight < kLeastSweptWeight || from.size == 0 || from.size > entries ||
-      !wholes_.empty()) {
-    lock.unlock();
+  if (entries * Holdings::kEntryWeight < kLeastSweptWeight || from.size == 0 || from.size > entries ||
+      covers_all(from))
     return claims(from, to);
+  const Bytes memory = read_back(device.backend(), {&from, 1});
+  Claims result;
+  Holdings reached;
+  for (const auto& holder : holders) {
+    const std::scoped_lock lock(holder->mutex_);
+    result.unaligned = result.unaligned || holder->unaligned_;
+    reached.add_reached(holder->held_, memory, holder->unaligned_ || from.address % 8 != 0);
   }
-  Bytes memory(from.size);
-  device.backend().download(memory, from.address, nullptr);
-  Claims result{.unaligned = unaligned_};
-  const std::size_t step = unaligned_ || from.address % 8 != 0 ? 1 : 8;
-  std::unordered_set<Address> moved;
-  for (std::size_t offset = 0; offset + 8 <= memory.size(); offset += step) {
-    const auto address = load<Address>(memory.data() + offset);
-    each_reaching(address, [&](const auto& entry) { result.allocations.push_back(entry.second); });
-    if (const auto own = views_.find({address, from.address + offset}); own != views_.end()) {
-      claim_view(result, *own, from, to);
-    } else if (moved.insert(address).second) {
-      for (auto view = views_.lower_bound({address, 0});
-           view != views_.end() && view->first.first == address;)
-        claim_view(result, *view++, {}, 0);
-    }
-  }
-  lock.unlock();
-  // A part's own pointers can lead to anything that is held here.
-  const bool has_parts =
-      std::ranges::any_of(result.allocations, [](const auto& each) { return is_part(*each); });
-  return has_parts ? claims(from, to) : result;
-}
-
-const Holder::View* Holder::view_at(Address slot, Address address, const Type& pointee) const {
-  const auto fits = [&](const View& view) { return fits_pointer(*view.type, view.shape, pointee); };
-  if (const auto own = views_.find({address, slot}); own != views_.end() && fits(own->second))
-    return &own->second;
-  // A kernel has moved the pointer. Of the views that start there, the longest hides no data.
-  constexpr int kMostCandidates = 64;
-  const View* best = nullptr;
-  auto entry = views_.lower_bound({address, 0});
-  for (int i = 0; i < kMostCandidates && entry != views_.end() && entry->first.first == address;
-       ++i, ++entry) {
-    const View& view = entry->second;
-    if (fits(view) && (best == nullptr || element_count(view.shape) > element_count(best->shape)))
-      best = &view;
-  }
-  return best;
+  reached.claim(result, from, to);
+  return result;
 }
 
 std::shared_ptr<const Buffer> Holder::resolve(Address slot, Address address, const TypeRef& pointee) {
   if (address == 0) return nullptr;
-  // It is let go of after the lock, since it may by then be the last owner.
+  // It is let go of after any lock, since it may by then be the last owner.
   const std::shared_ptr<Allocation> own = device.find_allocation(address);
+  std::shared_ptr<Allocation> held;
+  const auto as_bound_in = [&](Holder& holder) -> BufferRef {
+    const std::scoped_lock lock(holder.mutex_);
+    if (const Holdings::View* view = holder.held_.view_at(slot, address, *pointee)) {
+      const std::uint64_t size = element_count(view->shape) * view->type->size;
+      std::shared_ptr<Allocation> allocation = holder.held_.holding(address, size);
+      if (!allocation && own && own->reaches(address + size)) allocation = own;
+      if (allocation) return make_buffer(std::move(allocation), address, view->type, view->shape);
+    }
+    if (!held) held = holder.held_.holding(address, 1);
+    if (!held && !own) held = holder.held_.holding(address, 0);
+    return nullptr;
+  };
+  if (BufferRef buffer = as_bound_in(*this)) return buffer;
+  if (own.get() != this) {
+    for (const auto& whole : wholes()) {
+      if (BufferRef buffer = as_bound_in(*whole)) return buffer;
+    }
+  }
+  return held || own ? buffer_from(held ? held : own, address, pointee)
+                     : make_unowned(device, address, pointee);
+}
+
+void Holder::sweep_if_grown() noexcept try {
+  Holdings dropped;
   const std::scoped_lock lock(mutex_);
-  const View* best = view_at(slot, address, *pointee);
-  const std::uint64_t size = best != nullptr ? element_count(best->shape) * best->type->size : 1;
-  std::shared_ptr<Allocation> allocation = held_at(address, size);
-  if (!allocation && own && own->reaches(address + size)) allocation = own;
-  if (allocation && best != nullptr) return make_buffer(allocation, address, best->type, best->shape);
-  if (!allocation) allocation = own ? own : held_at(address, 0);
-  return allocation ? buffer_from(allocation, address, pointee) : make_unowned(device, address, pointee);
+  const std::uint64_t added = held_.weight() - kept_weight_;
+  if (pauses_ == 0 && added >= std::max(kLeastSweptWeight, kept_weight_) &&
+      added >= read_back_size(pointer_memory()))
+    dropped = sweep(UINT64_MAX);
+} catch (...) {  // NOLINT(bugprone-empty-catch): the write has landed, and a later one sweeps again.
 }
 
 bool Holder::sweep_if(bool forced) {
-  Allocations dropped;
+  Holdings dropped;
   const std::scoped_lock lock(mutex_);
-  if (stale_) {
-    const auto last_owner = [](const auto& entry) { return entry.second.use_count() == 1; };
-    const std::uint64_t allowance = added_weight_ + kEntryWeight;
-    const bool cheap = !put_off_ && read_back_size(pointer_memory()) + held_.size() * 64 <= allowance;
-    if (!forced && !(cheap && std::ranges::any_of(held_, last_owner))) return false;
-    dropped = forced ? sweep() : sweep(allowance);
-    if (stale_) return false;
+  if (stale_ && pauses_ == 0) {
+    const std::uint64_t allowance = held_.weight() - kept_weight_ + Holdings::kEntryWeight;
+    const bool cheap = !put_off_ && read_back_size(pointer_memory()) + held_.entries() * 32 <= allowance;
+    if (forced || (cheap && held_.is_last_owner_of_any())) dropped = sweep(forced ? UINT64_MAX : allowance);
   }
-  listed_ = false;
-  return true;
+  listed_ = stale_;
+  return !stale_;
 }
 
-Holder::Reached Holder::trace(std::span<const Allocation* const> parts) const {
+Holdings Holder::trace(bool parts) const {
   using Extent = std::pair<std::size_t, std::size_t>;
   std::vector<AddressRange> ranges = pointer_memory();
   std::size_t size = read_back_size(ranges);
   std::vector<Extent> waiting{{0, size}};
-  std::unordered_map<const Allocation*, Extent> extents;
-  for (const Allocation* part : parts) {
-    ranges.insert(ranges.end(), part->nested_pointers.begin(), part->nested_pointers.end());
-    const std::size_t start = std::exchange(size, size + read_back_size(part->nested_pointers));
-    extents[part] = {start, size};
+  std::map<const Allocation*, Extent> extents;
+  for (auto entry = parts_.begin(); parts && entry != parts_.end(); ++entry) {
+    const std::vector<AddressRange>& more = entry->second->nested_pointers;
+    ranges.insert(ranges.end(), more.begin(), more.end());
+    extents[entry->second] = {size, read_back_size(more)};
+    size += read_back_size(more);
   }
   const Bytes memory = read_back(device.backend(), ranges);
-  Reached reached;
-  std::unordered_set<const Allocation*> seen;
+  Holdings reached;
   while (!waiting.empty()) {
-    const auto [start, end] = waiting.back();
+    const ByteView words = ByteView(memory).subspan(waiting.back().first, waiting.back().second);
     waiting.pop_back();
-    // Any word that could be a pointer counts as one, which covers unions and casts.
-    for (std::size_t offset = start; offset + 8 <= end; offset += unaligned_ ? 1 : 8) {
-      const auto address = load<Address>(memory.data() + offset);
-      each_reaching(address, [&](const auto& entry) {
-        if (!seen.insert(entry.second.get()).second) return;
-        reached.allocations.insert(entry);
-        if (const auto part = extents.find(entry.second.get()); part != extents.end())
-          waiting.push_back(part->second);
-      });
-      for (auto view = views_.lower_bound({address, 0});
-           view != views_.end() && view->first.first == address;) {
-        if (!reached.views.insert(*view++).second) break;
-      }
+    for (const Allocation* added : reached.add_reached(held_, words, unaligned_)) {
+      if (const auto part = extents.find(added); part != extents.end()) waiting.push_back(part->second);
     }
   }
   return reached;
 }
 
-Holder::Allocations Holder::sweep(std::uint64_t most) {
-  Reached reached = trace({});
-  const auto entry_is_part = [](const auto& entry) { return is_part(*entry.second); };
-  const bool loses_some = reached.allocations.size() < held_.size() || reached.views.size() < views_.size();
-  if (loses_some && std::ranges::any_of(reached.allocations, entry_is_part)) {
-    std::vector<const Allocation*> parts;
+Holdings Holder::sweep(std::uint64_t most) {
+  Holdings reached = trace(false);
+  const auto is_reached = [&](const auto& part) { return reached.contains(*part.second); };
+  if (reached.entries() < held_.entries() && std::ranges::any_of(parts_, is_reached)) {
     std::uint64_t size = 0;
-    for (const auto& entry : held_) {
-      if (entry_is_part(entry)) parts.push_back(entry.second.get());
-      size += read_back_size(entry.second->nested_pointers);
-    }
+    for (const auto& part : parts_) size += read_back_size(part.second->nested_pointers);
     put_off_ = size > most;
     if (put_off_) return {};
-    reached = trace(parts);
+    reached = trace(true);
   }
   for (const auto& watch : watches_) {
-    if (const auto watched = watch.lock()) watched->insert(held_.begin(), held_.end());
+    if (const auto watched = watch.lock()) watched->push_back(held_);
   }
-  reached.allocations.swap(held_);
-  views_ = std::move(reached.views);
-  kept_weight_ = views_.size() * kEntryWeight;
-  for (const auto& entry : held_) kept_weight_ += entry.second->size + kEntryWeight;
-  added_weight_ = 0;
+  std::erase_if(parts_, std::not_fn(is_reached));
+  kept_weight_ = reached.weight();
   stale_ = false;
-  return std::move(reached.allocations);
+  return std::exchange(held_, std::move(reached));
 }
 
 }  // namespace cubind

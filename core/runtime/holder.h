@@ -1,31 +1,13 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <set>
-#include <vector>
 
-#include "runtime/read_back.h"
-#include "types/value.h"
+#include "runtime/holdings.h"
 
 namespace cubind {
 
-class Allocation;
 class Device;
-struct Buffer;
-
-/// Says that a pointer to `buffer` was written at `slot`.
-struct Claim {
-  Address slot = 0;  ///< 0 if there is no one place.
-  std::shared_ptr<const Buffer> buffer;
-};
-
-/// All that one write must make its holder own.
-struct Claims {
-  std::vector<Claim> buffers;
-  std::vector<std::shared_ptr<Allocation>> allocations;
-  bool unaligned = false;  ///< A pointer lies at an address that 8 does not divide.
-};
 
 /// Runs a write of pointers and then their adoption, even if the write fails: a part of it may have landed.
 template <class Write, class Adopt>
@@ -41,27 +23,45 @@ void write_and_adopt(const Write& write, const Adopt& adopt) {
 
 /// Device memory that holds pointers, and owns what they point to: a module's globals, or an allocation.
 /// Kernels move pointers about, so only a read-back of that memory can show that a buffer is no longer
-/// needed. The structs that were uploaded behind its pointers are its parts, and are read back with it.
+/// needed.
+///
+/// Structs that are uploaded behind its pointers, or behind theirs, are its parts, and it is their whole. A
+/// whole owns its parts' targets too, and reads their memory back with its own. No holder's lock is ever
+/// taken while another's is held.
 class Holder : public std::enable_shared_from_this<Holder> {
  public:
+  /// While it lives, the holders that it was given and their wholes let go of nothing.
+  class Pause {
+   public:
+    Pause() = default;
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause();
+    void add(Holder& holder);
+
+   private:
+    std::set<std::shared_ptr<Holder>> paused_;
+  };
+
   explicit Holder(Device& owner) : device(owner) {}
   Holder(const Holder&) = delete;
   Holder& operator=(const Holder&) = delete;
   virtual ~Holder();
 
   /// Call it after the write is queued, so that a sweep on another thread cannot miss the new pointers.
-  /// `replacing` is false where the memory held no pointers before.
-  void adopt(const Claims& claims, bool replacing);
+  /// `replacing` is false where the memory held no pointers before. Says whether any address was new.
+  bool adopt(const Claims& claims, bool replacing);
+  /// For a new `successor` into which all of it, the bytes in `from`, was copied at `to`.
+  void hand_over(Holder& successor, AddressRange from, Address to);
 
   /// While the result lives, nothing that this lets go of is freed. So a pointer that is read from now on can
   /// still be resolved after another thread has replaced it.
   [[nodiscard]] std::shared_ptr<const void> watch();
 
-  /// All that its pointers may lead to, for a copy of the bytes in `from` to `to`.
+  /// All that its pointers may lead to, for a copy of the bytes in `from` to `to`. Only a copy of all of it
+  /// gets its parts as parts, or each of many small copies would read them all back.
   Claims claims(AddressRange from, Address to);
-  /// Only the views that were written into `from`.
-  Claims views_in(AddressRange from, Address to);
-  /// What a copy that is about to be queued must own: `claims`, or less if a read-back is the quicker way.
+  /// The same for a copy that is about to be queued, or less if a read-back is the quicker way.
   Claims claims_of_copy(AddressRange from, Address to);
 
   /// The buffer that the pointer at `slot` leads to: unowned if the address lies in none, null for null.
@@ -76,43 +76,26 @@ class Holder : public std::enable_shared_from_this<Holder> {
   [[nodiscard]] virtual std::vector<AddressRange> pointer_memory() const = 0;
 
  private:
-  /// The extent and type of a view that was bound, which its address alone does not tell.
-  struct View {
-    TypeRef type;
-    Shape shape;
-  };
-  using Views = std::map<std::pair<Address, Address>, View>;  ///< By address, then slot.
-  using Allocations = std::multimap<Address, std::shared_ptr<Allocation>>;
-  struct Reached {
-    Allocations allocations;
-    Views views;
-  };
+  using Holders = std::vector<std::shared_ptr<Holder>>;
 
-  [[nodiscard]] const View* view_at(Address slot, Address address, const Type& pointee) const;
-  void add_whole(const std::weak_ptr<Holder>& whole);
-  std::vector<std::shared_ptr<Holder>> wholes();
-  void take(const Claims& claims, bool replacing);
-  void claim_all(Claims& claims, AddressRange from, Address to);
-  void claim_view(Claims& claims, const Views::value_type& view, AddressRange from, Address to) const;
-  void hold(const std::shared_ptr<Allocation>& allocation);
-  /// Visits the entries of `held_` that reach `address`, the nearest first.
-  template <class Visit>
-  void each_reaching(Address address, const Visit& visit) const;
-  [[nodiscard]] std::shared_ptr<Allocation> held_at(Address address, std::uint64_t size) const;
-  /// Reads back its own memory and that of `parts`, and follows the pointers from the first.
-  [[nodiscard]] Reached trace(std::span<const Allocation* const> parts) const;
-  /// Returns what it let go of, to be freed once the lock is released. Does nothing if that would take
-  /// reading more than `most` bytes of parts.
-  Allocations sweep(std::uint64_t most = UINT64_MAX);
+  Holders wholes();
+  Holders with_wholes();
+  [[nodiscard]] bool covers_all(AddressRange range) const;
+  bool take(const Claims& claims, bool replacing, bool as_whole);
+  void sweep_if_grown() noexcept;
+  /// What the pointers in its own memory lead to, and with `parts` also those in the parts that they reach.
+  [[nodiscard]] Holdings trace(bool parts) const;
+  /// Returns what it held, to be freed once the lock is released. Does nothing if that would take reading
+  /// more than `most` bytes of parts.
+  Holdings sweep(std::uint64_t most);
 
   std::mutex mutex_;
-  Allocations held_;
-  Views views_;
-  std::set<std::weak_ptr<Holder>, std::owner_less<>> wholes_;  ///< What this is a part of.
-  std::vector<std::weak_ptr<Allocations>> watches_;
-  std::uint64_t longest_borrowed_ = 0;
-  std::uint64_t added_weight_ = 0;
-  std::uint64_t kept_weight_ = 0;
+  Holdings held_;
+  std::map<const Holder*, const Allocation*> parts_;  ///< All are held.
+  std::vector<std::weak_ptr<Holder>> wholes_;         ///< Some may have let go of this since.
+  std::vector<std::weak_ptr<std::vector<Holdings>>> watches_;
+  std::uint64_t kept_weight_ = 0;  ///< How much of the weight is known to be needed.
+  int pauses_ = 0;
   bool unaligned_ = false;
   bool stale_ = false;
   bool listed_ = false;

@@ -60,7 +60,7 @@ void Jagged::try_append(std::span<const RawValue> rows, const std::map<Handle, B
   const std::scoped_lock lock(mutex_);
   const std::size_t before = new_pointers_.size();
   Upload::Mark mark = upload_.mark();
-  std::size_t allocations = claims_.allocations.size();
+  std::size_t uploads = uploaded_.size();
   appending_ = true;
   waited_for = &found;
   try {
@@ -70,7 +70,7 @@ void Jagged::try_append(std::span<const RawValue> rows, const std::map<Handle, B
         if (upload_.gathered_size() < kMostGathered) continue;
         upload_rows();
         // Earlier rows have gone with it, so a failure can no longer take this upload back.
-        if (std::exchange(mark, {}).size != 0) allocations = claims_.allocations.size();
+        if (std::exchange(mark, {}).size != 0) uploads = uploaded_.size();
       }
     } catch (const Refusal& refusal) {
       refusal.report("append: ",
@@ -78,7 +78,7 @@ void Jagged::try_append(std::span<const RawValue> rows, const std::map<Handle, B
     }
   } catch (...) {
     upload_.undo(mark);
-    claims_.allocations.resize(allocations);
+    uploaded_.resize(uploads);
     new_pointers_.resize(before);
     new_lengths_.resize(before);
     std::erase_if(gathered_, [&](std::size_t row) { return row >= before; });
@@ -99,16 +99,14 @@ void Jagged::upload_rows() {
   auto [claims, base] = upload_.commit();
   for (const std::size_t row : gathered_) new_pointers_[row] += base;
   gathered_.clear();
-  claims_.unaligned = claims_.unaligned || claims.unaligned;
-  std::ranges::move(claims.allocations, std::back_inserter(claims_.allocations));
+  if (base != 0) uploaded_.push_back(std::move(claims));
 }
 
 BufferRef Jagged::grown(const BufferRef& table, std::uint64_t capacity) const {
   BufferRef larger =
       new_buffer(device, table->type, Shape{static_cast<std::int64_t>(capacity)}, true, nullptr);
   Work::immediate(device, nullptr).copy(*slice(*larger, 0, 0, table->shape[0], 1), *table);
-  larger->allocation->adopt(table->allocation->claims({table->address, table->size()}, larger->address),
-                            false);
+  table->allocation->hand_over(*larger->allocation, {table->address, table->size()}, larger->address);
   return larger;
 }
 
@@ -130,13 +128,20 @@ void Jagged::publish() {
                 nullptr);
   device.upload(length_table_->address + before * sizeof(std::int32_t),
                 std::as_bytes(std::span(new_lengths_)), nullptr);
+  Claims rows;
   for (const auto& [row, buffer] : row_buffers_)
-    claims_.buffers.push_back({pointer_table_->address + (before + row) * sizeof(Address), buffer});
+    rows.buffers.push_back({pointer_table_->address + (before + row) * sizeof(Address), buffer});
+  {
+    // A read-back between two of these would not know all the parts.
+    Holder::Pause pause;
+    pause.add(*pointer_table_->allocation);
+    pointer_table_->allocation->adopt(rows, false);
+    for (const Claims& claims : uploaded_) pointer_table_->allocation->adopt(claims, false);
+  }
   row_buffers_.clear();
-  pointer_table_->allocation->adopt(claims_, false);
   lengths_ = slice(*length_table_, 0, 0, shape[0], 1);
   pointers_ = slice(*pointer_table_, 0, 0, shape[0], 1);
-  claims_ = {};
+  uploaded_.clear();
   new_pointers_ = std::vector<Address>();
   new_lengths_ = std::vector<std::int32_t>();
 }

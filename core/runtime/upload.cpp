@@ -255,10 +255,9 @@ Claims Upload::finish(const std::shared_ptr<Allocation>& low, std::uint64_t spli
   if (high) {
     high->adopt(high_claims, false);
     low_claims.allocations.push_back(high);
+    if (!high->nested_pointers.empty()) low_claims.parts.push_back(high);
     // A kernel may move a pointer from one level to another, so the outermost owns every target.
-    for (const Claim& claim : high_claims.buffers) {
-      if (claim.buffer->allocation) low_claims.allocations.push_back(claim.buffer->allocation);
-    }
+    std::ranges::move(high_claims.buffers, std::back_inserter(low_claims.buffers));
   }
   if (low) low->adopt(low_claims, false);
   staging_.clear();
@@ -273,8 +272,9 @@ Upload::Result Upload::commit() {
   if (segments_.empty()) return {std::exchange(claims_, {})};
   const std::shared_ptr<Allocation> gathered = device_.allocate(staging_.size(), segments_, queue_);
   gathered->nested_pointers = gathered->segments.pointer_ranges(gathered->address);
-  claims_.allocations = finish(nullptr, 0, gathered).allocations;
-  return {std::exchange(claims_, {}), gathered->address};
+  Claims claims = finish(nullptr, 0, gathered);
+  std::ranges::move(std::exchange(claims_, {}).buffers, std::back_inserter(claims.buffers));
+  return {std::move(claims), gathered->address};
 }
 
 BufferRef Upload::make_buffer(const Value& from, const TypeRef& type) {
