@@ -167,10 +167,18 @@ std::shared_ptr<const Program> compile(const Source& source, std::span<const std
       if (name != kHostTarget) supported_architecture(units[0], name);
     }
     for (const std::string& name : names) {
-      if (name == kHostTarget) {
-        build.add_host_image(units);
-      } else {
-        build.add_image(units, supported_architecture(units[0], name));
+      try {
+        if (name == kHostTarget) {
+          build.add_host_image(units);
+        } else {
+          build.add_image(units, supported_architecture(units[0], name));
+        }
+      } catch (const NeedsNvcc&) {
+        throw;
+      } catch (const Error& error) {
+        if (names.size() == 1 || error.status() != Status::CompileFailed) throw;
+        fail(error.status(), error.what(), "\nThat was for the target ", name, ", of ", join(names),
+             ". If the source cannot run there, leave that target out.");
       }
     }
   });

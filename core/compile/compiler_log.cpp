@@ -80,6 +80,10 @@ std::string advice_for(std::string_view log) {
                ", which NVRTC cannot compile. Compile it with nvcc, mark a function that ",
                "kernels call __device__, or put what is the host's inside #ifndef __CUDACC_RTC__.");
   }
+  if (missing_header(log).starts_with("curand") || (has(": curand") && has(".h: No such file"))) {
+    return "\ncuRAND's headers are a package of their own: conda's libcurand-dev, or pip's "
+           "cuda-toolkit[curand].";
+  }
   if (!missing_header(log).empty() || has("No such file or directory")) {
     return "\nA header of your own needs its folder in include_dirs=, or its text in headers=.";
   }

@@ -41,6 +41,20 @@ TEST_F(Sources, WhatCannotBeCompiledIsExplained) {
   EXPECT_TRUE(refused([&] { reflect({.path = path("absent.cu")}); }, Status::FileError, {"absent.cu"}));
 }
 
+TEST_F(Sources, AnErrorNamesTheTargetAmongSeveral) {
+  const Source source{.text = "__global__ void k(unsigned* x) { *x = __reduce_add_sync(~0u, *x); }"};
+  const std::vector<std::string> targets{"sm_80", "sm_75"};
+  EXPECT_TRUE(refused([&] { compile(source, targets); }, Status::CompileFailed,
+                      {"__reduce_add_sync", "the target sm_75"}));
+}
+
+TEST_F(Sources, AMissingHeaderOfCurandsNamesItsPackage) {
+  EXPECT_TRUE(refused([&] { reflect({.text = "#include <curand_absent.h>"}); }, Status::CompileFailed,
+                      {"libcurand-dev"}));
+  EXPECT_TRUE(
+      refused([&] { reflect({.text = "#include <absent.h>"}); }, Status::CompileFailed, {"include_dirs="}));
+}
+
 TEST_F(Sources, CHeadersCompileWithoutLibcudacxx) {
   std::string text;
   for (const char* name :
