@@ -209,16 +209,56 @@ class Describer {
     return type->size == size ? type : nullptr;
   }
 
+  /// The records among a kernel's parameters that the probe found under the names in its signature.
+  void add_probed_types(KernelInfo& kernel) {
+    const std::vector<std::string> spelled = signature_parameters(kernel.signature);
+    for (std::size_t i = 0; spelled.size() == kernel.parameters.size() && i < spelled.size(); ++i) {
+      const auto is_named = [&](const auto& probed) { return probed.second.name == spelled[i]; };
+      if (std::ranges::count_if(probed_.types, is_named) != 1) continue;
+      Parameter& parameter = kernel.parameters[i];
+      parameter.type = type_with_size(std::ranges::find_if(probed_.types, is_named)->first, parameter.size);
+    }
+  }
+
+  /// nvcc describes no large struct that a kernel takes and never uses. So an entry's place is known only if
+  /// it is the same whether the entries are fitted from the left or from the right.
+  std::vector<const DebugEntry*> placed(const KernelInfo& kernel,
+                                        std::span<const DebugEntry* const> entries) {
+    const std::size_t count = kernel.parameters.size();
+    const auto fitted = [&](bool from_left) {
+      std::vector<const DebugEntry*> places(count);
+      std::size_t done = 0;
+      for (std::size_t step = 0; step < count && done < entries.size(); ++step) {
+        const std::size_t at = from_left ? step : count - 1 - step;
+        const DebugEntry* entry = entries[from_left ? done : entries.size() - 1 - done];
+        const Type* type = type_with_size(entry->type, kernel.parameters[at].size);
+        if (type == nullptr || (kernel.parameters[at].type != nullptr && kernel.parameters[at].type != type))
+          continue;
+        places[at] = entry;
+        ++done;
+      }
+      return done == entries.size() ? places : std::vector<const DebugEntry*>(count);
+    };
+    std::vector<const DebugEntry*> places = fitted(true);
+    std::ranges::transform(
+        places, fitted(false), places.begin(),
+        [](const DebugEntry* left, const DebugEntry* right) { return left == right ? left : nullptr; });
+    return places;
+  }
+
   void add_types(KernelInfo& kernel, const std::string& symbol) {
     const DebugEntry* function = debug_.find(symbol);
     if (function == nullptr) return;
-    const std::vector<const DebugEntry*> parameters = children_tagged(*function, Tag::Parameter);
-    if (parameters.size() != kernel.parameters.size()) return;
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const std::vector<const DebugEntry*> entries = children_tagged(*function, Tag::Parameter);
+    const bool is_whole = entries.size() == kernel.parameters.size();
+    if (!is_whole) add_probed_types(kernel);
+    const std::vector<const DebugEntry*> places = is_whole ? entries : placed(kernel, entries);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      if (places[i] == nullptr) continue;
       // The members of a parameter pack share one name, which then picks out none of them.
-      const auto namesakes = std::ranges::count(parameters, parameters[i]->name, &DebugEntry::name);
-      if (namesakes == 1) kernel.parameters[i].name = parameters[i]->name;
-      kernel.parameters[i].type = type_with_size(parameters[i]->type, kernel.parameters[i].size);
+      const auto namesakes = std::ranges::count(entries, places[i]->name, &DebugEntry::name);
+      if (namesakes == 1) kernel.parameters[i].name = places[i]->name;
+      kernel.parameters[i].type = type_with_size(places[i]->type, kernel.parameters[i].size);
     }
   }
 

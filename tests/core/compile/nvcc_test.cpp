@@ -1,5 +1,7 @@
 #include "compile/nvcc.h"
 
+#include <regex>
+
 #include "compile/nvrtc.h"
 #include "support.h"
 
@@ -67,6 +69,25 @@ TEST_F(Nvcc, AFileAndItsHeadersAreTheUsersEvenBelowAFolderOfSystemHeaders) {
   }
   std::ranges::sort(names);
   EXPECT_EQ(names, (std::vector<std::string>{"g", "own"}));
+}
+
+TEST_F(Nvcc, ALargeStructThatAKernelNeverUsesLeavesItsOtherParametersTyped) {
+  const Interface& interface = reflect({.text = R"(
+      struct Big { double v[18]; };
+      namespace sim { struct Other { long long v[18]; }; }
+      __global__ void one(float* out, Big unused, int n) { *out = n; }
+      __global__ void unlike(Big unused, sim::Other used, int* out) { *out = used.v[*out]; }
+      __global__ void alike(Big unused, Big used, int* out) { *out = used.v[*out]; }
+      extern "C" __global__ void plain(float* out, Big unused, int n) { *out = n; })",
+                                        .compiler = Compiler::Nvcc});
+  const auto has = [&](const char* kernel, const char* pattern) {
+    return std::regex_match(parameters(interface, kernel), std::regex(pattern));
+  };
+  // Whether the unused ones are described is up to nvcc's version.
+  EXPECT_TRUE(has("one", R"(float\* out, Big( unused)?, int n)"));
+  EXPECT_TRUE(has("unlike", R"(Big( unused)?, sim::Other used, int\* out)"));
+  EXPECT_TRUE(has("alike", R"((Big, Big|Big unused, Big used), int\* out)"));
+  EXPECT_TRUE(has("plain", R"(float\* out, (144|Big unused), int n)"));
 }
 
 TEST_F(Nvcc, AnErrorPointsAtTheUsersLine) {
