@@ -232,11 +232,7 @@ TEST(KnownFlags, AreThoseThatNameNoFile) {
 class NvccCacheKey : public CacheKey {
  protected:
   void SetUp() override {
-    try {
-      find_nvcc({}, "this test");
-    } catch (const Error&) {
-      GTEST_SKIP() << "needs nvcc";
-    }
+    if (!has_nvcc()) GTEST_SKIP() << "needs nvcc";
   }
 
   static Source for_nvcc(std::string_view text, std::vector<std::string> options = {}) {

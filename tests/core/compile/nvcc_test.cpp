@@ -11,11 +11,7 @@ namespace {
 class Nvcc : public Compiling {
  protected:
   void SetUp() override {
-    try {
-      find_nvcc({}, "this test");
-    } catch (const Error&) {
-      GTEST_SKIP() << "needs nvcc";
-    }
+    if (!has_nvcc()) GTEST_SKIP() << "needs nvcc";
   }
 };
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compile/compile.h"
+#include "compile/nvcc.h"
 #include "platform/files.h"
 #include "reflect/contents.h"
 #include "refusal.h"
@@ -53,6 +54,13 @@ class Compiling : public testing::Test {
   TemporaryFolder folder_;
   Setting cache_{"CUBIND_CACHE_DIR", "off"};
 };
+
+inline bool has_nvcc() try {
+  find_nvcc({}, "this test");
+  return true;
+} catch (const Error&) {
+  return false;
+}
 
 inline const KernelInfo& kernel(const Interface& interface, std::string_view name) {
   return interface.kernels[find_kernel(interface, name)];
