@@ -100,6 +100,25 @@ TEST_P(Layouts, JaggedRowsMayBeEmptyAndAreFreedByOneRelease) {
   EXPECT_EQ(statistics().bytes_in_use, before);
 }
 
+TEST_P(Layouts, ARefusedAppendOfManyRowsLeavesTheEarlierOnesAndAtMostOneBlock) {
+  constexpr uint64_t block = 3 << 20;
+  std::vector<Value> spoilt(12, many(Ints(block / 3 / sizeof(int32_t), 9)));
+  spoilt.push_back(many(Floats{0.5}));
+  Handle rows = make(cubind_jagged_create, device(), CUBIND_I32);
+  const uint64_t before = statistics().bytes_in_use;
+  ok(cubind_jagged_append(rows, many(Ints{1, 2}).get(), 1));
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_TRUE(refused(cubind_jagged_append(rows, plain(spoilt).data(), spoilt.size()), CUBIND_TYPE_MISMATCH,
+                        {"rows[13]"}));
+  }
+  ok(cubind_jagged_append(rows, many(Ints{3}).get(), 1));
+  Handle pointers = make(cubind_jagged_pointers, rows);
+  EXPECT_EQ(read<int32_t>(make(cubind_jagged_lengths, rows)), (Ints{2, 1}));
+  EXPECT_EQ(read<int32_t>(follow(make(cubind_buffer_index, pointers, 0, 0))), (Ints{1, 2}));
+  EXPECT_EQ(read<int32_t>(follow(make(cubind_buffer_index, pointers, 0, 1))), Ints{3});
+  EXPECT_LT(statistics().bytes_in_use - before, block);
+}
+
 TEST_P(Layouts, AnArrayOfStructsOwnsWhatItsPointersWereGiven) {
   struct HostSpan {
     int32_t n;

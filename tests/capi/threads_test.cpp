@@ -90,6 +90,25 @@ TEST_P(Threads, APointerThatAllRebindAlwaysLeadsToLiveData) {
   });
 }
 
+TEST_P(Threads, ANestedPointerThatAllRebindAndCopyAlwaysLeadsToLiveData) {
+  const auto sevens = [&] { return upload(many(Floats(8, 7))); };
+  const Handle type = make(cubind_type_find, 0, "float**");
+  const Handle root = upload(list({list({pointer_to(sevens())})}), type);
+  const Handle nested = follow(root);
+  on_each_thread([&](int i) {
+    const Handle copy = zeros(type, 1);
+    const Handle graph = make(cubind_graph_begin, device());
+    ok(cubind_buffer_copy(copy, root, 0));
+    ok(cubind_graph_end(graph));
+    for (int round = 0; round < 20; ++round) {
+      ok(cubind_buffer_fill(nested, pointer_to(sevens()).get(), 0));
+      ok(i % 2 == 0 ? cubind_buffer_copy(copy, root, 0) : cubind_graph_launch(graph, 2, 0));
+      EXPECT_EQ(read<float>(follow(follow(copy))), Floats(8, 7));
+      if (i % 4 == 0) statistics();
+    }
+  });
+}
+
 TEST_P(Threads, AReleaseThatRacesAUseIsSafe) {
   Handle module = load(pair_source);
   std::atomic<cubind_handle> buffer{0}, kernel{0}, stream{0};
