@@ -60,6 +60,11 @@ std::string hex(std::uint64_t value) {
   return "0x" + std::string(digits.data(), end);
 }
 
+std::string_view trimmed(std::string_view text, std::string_view marks) {
+  text.remove_prefix(std::min(text.find_first_not_of(marks), text.size()));
+  return text.substr(0, text.find_last_not_of(marks) + 1);
+}
+
 std::string fold_name(std::string_view name) {
   std::string out;
   for (const char letter : name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <span>
@@ -23,6 +24,11 @@ std::string cat(const Parts&... parts) {
 
 std::string join(std::span<const std::string> parts, std::string_view separator = ", ");
 
+inline constexpr std::string_view kWhiteSpace = " \t\n\v\f\r";
+
+/// Without any of `marks` at either end.
+std::string_view trimmed(std::string_view text, std::string_view marks = " ");
+
 /// "1 value", "3 values".
 std::string counted(std::uint64_t count, std::string_view noun);
 
@@ -31,6 +37,22 @@ std::string hex(std::uint64_t value);
 
 /// Lower case with no underscores: the form in which `time_step` and `TimeStep` are equal.
 std::string fold_name(std::string_view name);
+
+/// The item called `name`: exactly, or else the only one that is once names are folded. Null if there is
+/// none.
+template <class Item>
+const Item* find_named(const std::vector<Item>& items, std::string_view name) {
+  const auto exact = std::ranges::find(items, name, &Item::name);
+  if (exact != items.end() && !name.empty()) return &*exact;
+  const std::string folded = fold_name(name);
+  const Item* found = nullptr;
+  for (const Item& item : items) {
+    if (item.name.empty() || fold_name(item.name) != folded) continue;
+    if (found != nullptr) return nullptr;
+    found = &item;
+  }
+  return found;
+}
 
 /// A sentence for an unknown name, with a leading space: the near ones if any, else what there is.
 std::string suggest(std::string_view wanted, std::span<const std::string> known);

@@ -7,8 +7,6 @@
 namespace cubind {
 namespace {
 
-constexpr std::string_view kBlanks = " \t\n\v\f\r";
-
 /// Those of nvcc, NVRTC, ptxas and the front end, without their dashes.
 constexpr std::string_view kKnownNames =
     // The language
@@ -92,6 +90,6 @@ bool is_known_cxx_flag(std::string_view flag) {
          starts_with_any(flag, {"-D", "-U", "-O", "-W", "-g", "-m", "-std=", "-pedantic"});
 }
 
-std::vector<std::string> words_of(std::string_view text) { return split_at_any(text, kBlanks); }
+std::vector<std::string> words_of(std::string_view text) { return split_at_any(text, kWhiteSpace); }
 
 }  // namespace cubind

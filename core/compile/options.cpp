@@ -32,15 +32,9 @@ constexpr std::array<Spelling, 14> kWithValues = {{
     {"-Xcompiler", "--compiler-options"},
 }};
 
-// NVRTC drops these from both ends of each option, so a path must be read without them here too.
-constexpr std::string_view kSpaces = " \t\n\v\f\r";
-
+/// NVRTC drops white space from both ends of each option, so a path must be read without it here too.
 std::string without_trailing_spaces(std::string_view text) {
-  return std::string(text.substr(0, text.find_last_not_of(kSpaces) + 1));
-}
-
-std::string trimmed(std::string_view text) {
-  return without_trailing_spaces(text.substr(std::min(text.find_first_not_of(kSpaces), text.size())));
+  return std::string(text.substr(0, text.find_last_not_of(kWhiteSpace) + 1));
 }
 
 /// A slash protects the name of a folder that does end in a space.
@@ -119,7 +113,7 @@ Options parse_options(const Source& source) {
     add_valued(options, "--define-macro", define);
   }
   for (std::size_t i = 0; i < source.options.size(); ++i) {
-    const std::string option = trimmed(source.options[i]);
+    const std::string option(trimmed(source.options[i], kWhiteSpace));
     if (is_any(option, {"-dlto", "--dlink-time-opt", "-optix-ir", "--optix-ir", "-fdevice-syntax-only",
                         "--fdevice-syntax-only"})) {
       fail(Status::InvalidArgument, "with the option '", option, "' the compiler gives nothing that can be ",

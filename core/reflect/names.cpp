@@ -116,11 +116,7 @@ std::string cpp_type_name(const std::string& mangled) {
 
 std::vector<std::string> split_outside_brackets(std::string_view text, std::string_view separator) {
   std::vector<std::string> parts;
-  const auto add = [&](std::string_view part) {
-    while (part.starts_with(' ')) part.remove_prefix(1);
-    while (part.ends_with(' ')) part.remove_suffix(1);
-    parts.emplace_back(part);
-  };
+  const auto add = [&](std::string_view part) { parts.emplace_back(trimmed(part)); };
   Nesting nesting;
   std::size_t start = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {

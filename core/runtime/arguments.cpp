@@ -46,13 +46,7 @@ std::size_t Arguments::position_of(const RawValue& value, std::size_t position, 
     fail(Status::TypeMismatch, info.name, "(): got ", counted(count, "argument"), " but takes ",
          info.parameters.size(), ": ", parameter_list(info));
   }
-  const auto found = std::ranges::find(info.parameters, std::string_view(value.name), &Parameter::name);
-  if (found != info.parameters.end() && !found->name.empty()) return found - info.parameters.begin();
-  const auto is_like = [folded = fold_name(value.name)](const Parameter& parameter) {
-    return !parameter.name.empty() && fold_name(parameter.name) == folded;
-  };
-  if (std::ranges::count_if(info.parameters, is_like) == 1)
-    return std::ranges::find_if(info.parameters, is_like) - info.parameters.begin();
+  if (const Parameter* found = find_named(info.parameters, value.name)) return found - info.parameters.data();
   std::vector<std::string> known;
   for (const Parameter& parameter : info.parameters) {
     if (!parameter.name.empty()) known.push_back(parameter.name);

@@ -58,7 +58,9 @@ void Graph::launch(std::uint64_t times, const Stream* stream) {
     for (const Adoption& adoption : adoptions_) outer->add(adoption);
     return;
   }
-  replay_and_adopt([&] { repeater_.run(commands_, times, queue); }, adoptions_, times);
+  const auto replay = [&] { repeater_.run(commands_, times, queue); };
+  // A std::function that held the lambda itself would allocate.
+  replay_and_adopt(std::cref(replay), adoptions_, times);
   device_.counters.bytes_copied += bytes_copied_ * times;
 }
 

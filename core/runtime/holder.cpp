@@ -97,7 +97,7 @@ bool Holder::take(const Claims& claims, bool replacing, bool as_whole) {
   put_off_ = false;
   const bool is_new = held_.add(claims, this);
   for (const auto& part : parts) {
-    if (part.get() != this) parts_[part.get()] = part.get();
+    if (part.get() != this) parts_.insert(part.get());
   }
   if (!stale_) kept_weight_ = held_.weight();
   if (stale_ && !std::exchange(listed_, true)) device.sweep_later(weak_from_this());
@@ -211,17 +211,17 @@ bool Holder::sweep_if(bool forced) {
   return !stale_;
 }
 
-Holdings Holder::trace(bool parts) const {
+Holdings Holder::trace(const Parts& parts) const {
   using Extent = std::pair<std::size_t, std::size_t>;
   std::vector<AddressRange> ranges = pointer_memory();
   std::size_t size = read_back_size(ranges);
   std::vector<Extent> waiting{{0, size}};
   std::map<const Allocation*, Extent> extents;
-  for (auto entry = parts_.begin(); parts && entry != parts_.end(); ++entry) {
-    const std::vector<AddressRange>& more = entry->second->nested_pointers;
-    ranges.insert(ranges.end(), more.begin(), more.end());
-    extents[entry->second] = {size, read_back_size(more)};
-    size += read_back_size(more);
+  for (const Allocation* part : parts) {
+    ranges.insert(ranges.end(), part->nested_pointers.begin(), part->nested_pointers.end());
+    const std::size_t length = read_back_size(part->nested_pointers);
+    extents[part] = {size, length};
+    size += length;
   }
   const Bytes memory = read_back(device.backend(), ranges);
   Holdings reached;
@@ -236,14 +236,14 @@ Holdings Holder::trace(bool parts) const {
 }
 
 Holdings Holder::sweep(std::uint64_t most) {
-  Holdings reached = trace(false);
-  const auto is_reached = [&](const auto& part) { return reached.contains(*part.second); };
+  Holdings reached = trace({});
+  const auto is_reached = [&](const Allocation* part) { return reached.contains(*part); };
   if (reached.entries() < held_.entries() && std::ranges::any_of(parts_, is_reached)) {
     std::uint64_t size = 0;
-    for (const auto& part : parts_) size += read_back_size(part.second->nested_pointers);
+    for (const Allocation* part : parts_) size += read_back_size(part->nested_pointers);
     put_off_ = size > most;
     if (put_off_) return {};
-    reached = trace(true);
+    reached = trace(parts_);
   }
   for (const auto& watch : watches_) {
     if (const auto watched = watch.lock()) watched->push_back(held_);

@@ -76,6 +76,7 @@ class Holder : public std::enable_shared_from_this<Holder> {
   [[nodiscard]] virtual std::vector<AddressRange> pointer_memory() const = 0;
 
  private:
+  using Parts = std::set<const Allocation*, std::less<>>;
   using Holders = std::vector<std::shared_ptr<Holder>>;
 
   Holders wholes();
@@ -83,16 +84,16 @@ class Holder : public std::enable_shared_from_this<Holder> {
   [[nodiscard]] bool covers_all(AddressRange range) const;
   bool take(const Claims& claims, bool replacing, bool as_whole);
   void sweep_if_grown() noexcept;
-  /// What the pointers in its own memory lead to, and with `parts` also those in the parts that they reach.
-  [[nodiscard]] Holdings trace(bool parts) const;
+  /// What the pointers in its own memory lead to, and those in any of `parts` that they reach.
+  [[nodiscard]] Holdings trace(const Parts& parts) const;
   /// Returns what it held, to be freed once the lock is released. Does nothing if that would take reading
   /// more than `most` bytes of parts.
   Holdings sweep(std::uint64_t most);
 
   std::mutex mutex_;
   Holdings held_;
-  std::map<const Holder*, const Allocation*> parts_;  ///< All are held.
-  std::vector<std::weak_ptr<Holder>> wholes_;         ///< Some may have let go of this since.
+  Parts parts_;                                ///< All are held.
+  std::vector<std::weak_ptr<Holder>> wholes_;  ///< Some may have let go of this since.
   std::vector<std::weak_ptr<std::vector<Holdings>>> watches_;
   std::uint64_t kept_weight_ = 0;  ///< How much of the weight is known to be needed.
   int pauses_ = 0;

@@ -59,16 +59,7 @@ bool has_known_order(const Type& record) {
 
 const Field* find_field(const Type& record, std::string_view name, std::size_t likely) {
   if (likely < record.fields.size() && record.fields[likely].name == name) return &record.fields[likely];
-  const auto exact = std::ranges::find(record.fields, name, &Field::name);
-  if (exact != record.fields.end()) return &*exact;
-  const std::string folded = fold_name(name);
-  const Field* found = nullptr;
-  for (const Field& field : record.fields) {
-    if (fold_name(field.name) != folded) continue;
-    if (found != nullptr) return nullptr;
-    found = &field;
-  }
-  return found;
+  return find_named(record.fields, name);
 }
 
 const Field& require_field(const Type& record, std::string_view name) {

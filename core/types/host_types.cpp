@@ -152,12 +152,6 @@ TypeRef make_pointer(const TypeRef& element, bool element_const) {
   return within_limits(arena, pointer_to(arena->keep(element), element_const));
 }
 
-std::string_view trimmed(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
-
 TypeRef parse_type(std::string_view text, const std::function<TypeRef(std::string_view)>& find) {
   if (text.size() > kMostTypeText)
     fail(Status::InvalidArgument, "a type's name has at most ", kMostTypeText, " bytes");

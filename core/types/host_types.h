@@ -19,9 +19,6 @@ TypeRef make_array(const TypeRef& element, std::uint64_t count);
 TypeRef make_swapped(const Type& scalar);
 TypeRef make_pointer(const TypeRef& element, bool element_const);
 
-/// Without the spaces at either end.
-std::string_view trimmed(std::string_view text);
-
 /// Reads "const float*", "Cell[4][4]" or "int (*)[4]". `find` gives the type of the name inside, or throws.
 TypeRef parse_type(std::string_view text, const std::function<TypeRef(std::string_view)>& find);
 
