@@ -18,8 +18,7 @@ TextureSource describe_source(const Buffer& data) {
   const Type& channel = is_sequence(texel) ? *texel.element : texel;
   const std::uint64_t channels = is_sequence(texel) ? texel.count : 1;
   const bool integer = channel.scalar >= Scalar::I8 && channel.scalar <= Scalar::U32;
-  if (channel.kind != Kind::Scalar ||
-      (!integer && channel.scalar != Scalar::F16 && channel.scalar != Scalar::F32) ||
+  if (!is_number(channel) || (!integer && channel.scalar != Scalar::F16 && channel.scalar != Scalar::F32) ||
       (channels != 1 && channels != 2 && channels != 4)) {
     fail(Status::TypeMismatch, "a texture cannot hold ", spell(texel),
          ". Name a type of 1, 2 or 4 floats, halves or integers of up to 32 bits, such as float or uchar4");

@@ -74,6 +74,12 @@ def test_textures_of_two_and_three_axes_and_of_vectors(gpu):
         assert sample(gpu, "colour", image, kind="float4").tolist() == [1, 0, 0, 1]
 
 
+def test_a_texture_of_enums_holds_their_numbers(gpu):
+    soil = gpu.compile("enum Soil : int { Sand = 4, Clay = 9 };", types=["Soil"]).type("Soil")
+    volume = gpu.array(np.full((2, 2, 4), 9), soil)
+    assert sample(gpu, "three", gpu.texture(volume), kind="int") == 9
+
+
 def test_a_fetched_texture_reads_its_buffer_in_place(gpu):
     with gpu.zeros(4, "float") as data:
         texture = gpu.texture(data, fetch=True)
