@@ -60,6 +60,10 @@ std::vector<AddressRange> Segments::pointer_ranges(Address address) const {
   return ranges;
 }
 
+bool Segments::is_packed() const {
+  return std::ranges::any_of(rows_, [](const Row& row) { return has_packed_pointers(*row.type); });
+}
+
 Allocation::Allocation(Device& owner, Address base, Address start, std::uint64_t bytes, Segments contents)
     : Holder(owner), address(start), size(bytes), segments(std::move(contents)), base_(base) {
   device.counters.bytes_in_use += size;
@@ -74,6 +78,7 @@ Allocation::Allocation(Device& owner, std::unique_ptr<Resource> lender, Address 
       size(bytes),
       segments(std::move(contents)),
       read_only(is_read_only),
+      loan(++owner.counters.loans),
       lender_(std::move(lender)) {}
 
 Allocation::~Allocation() {

@@ -28,6 +28,7 @@ class Segments {
   /// The memory of those that hold pointers, if the first starts at `address`. Near ones are joined.
   [[nodiscard]] std::vector<AddressRange> pointer_ranges(Address address) const;
 
+  [[nodiscard]] bool is_packed() const;
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   [[nodiscard]] std::uint64_t alignment() const { return alignment_; }
 
@@ -65,6 +66,7 @@ class Allocation final : public Holder {
   const std::uint64_t size;
   const Segments segments;
   const bool read_only = false;
+  const std::uint64_t loan = 0;  ///< Counts the borrowed ones, from 1.
   /// Where it holds pointers, if it was gathered from behind another holder's. Set before it is shared.
   std::vector<AddressRange> nested_pointers;
   /// Another library has had it, and may use it on streams that we know nothing of.
@@ -72,6 +74,7 @@ class Allocation final : public Holder {
 
  private:
   [[nodiscard]] std::vector<AddressRange> pointer_memory() const override { return {{address, size}}; }
+  [[nodiscard]] bool is_packed() const override { return segments.is_packed(); }
 
   Address base_ = 0;
   std::unique_ptr<Resource> lender_;

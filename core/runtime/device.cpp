@@ -15,7 +15,7 @@ std::shared_ptr<Allocation> Device::allocate(std::uint64_t size, Segments segmen
       std::max<std::uint64_t>(size, 1) + (alignment > kBackendAlignment ? alignment : 0);
   Address base = backend_->allocate(reserved, queue);
   if (base == 0) {
-    sweep(true);
+    sweep();
     const std::uint64_t available = backend_->trim();
     base = backend_->allocate(reserved, queue);
     if (base == 0) {
@@ -100,33 +100,12 @@ bool Device::is_pinned(ByteView memory) {
 void Device::synchronize() {
   refuse_if_recording("synchronise");
   backend_->synchronize(nullptr);
-  sweep(false);
+  sweeper.sweep_cheap();
+  loans.give_back_finished();
 }
 
-void Device::sweep_later(std::weak_ptr<Holder> holder) {
-  const std::scoped_lock lock(mutex_);
-  if (unswept_.size() >= prune_at_) {
-    std::erase_if(unswept_, [](const auto& entry) { return entry.expired(); });
-    prune_at_ = 2 * unswept_.size() + 64;
-  }
-  unswept_.push_back(std::move(holder));
-}
-
-void Device::sweep(bool all) {
-  std::vector<std::weak_ptr<Holder>> holders;
-  {
-    const std::scoped_lock lock(mutex_);
-    holders.swap(unswept_);
-  }
-  for (std::size_t i = 0; i < holders.size(); ++i) {
-    try {
-      const std::shared_ptr<Holder> holder = holders[i].lock();
-      if (holder && !holder->sweep_if(all)) sweep_later(holder);
-    } catch (...) {
-      for (; i < holders.size(); ++i) sweep_later(holders[i]);
-      throw;
-    }
-  }
+void Device::sweep() {
+  sweeper.sweep_all();
   loans.give_back_finished();
 }
 

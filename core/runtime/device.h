@@ -8,18 +8,19 @@
 #include "runtime/handles.h"
 #include "runtime/loans.h"
 #include "runtime/persistent.h"
+#include "runtime/sweeper.h"
 
 namespace cubind {
 
 class Allocation;
 class Graph;
-class Holder;
 class Segments;
 
 struct Counters {
   std::atomic<std::uint64_t> bytes_in_use{0};
   std::atomic<std::uint64_t> allocations_in_use{0};
   std::atomic<std::uint64_t> allocations{0};
+  std::atomic<std::uint64_t> loans{0};
   std::atomic<std::uint64_t> uploads{0};
   std::atomic<std::uint64_t> bytes_uploaded{0};
   std::atomic<std::uint64_t> bytes_downloaded{0};
@@ -51,10 +52,8 @@ class Device : public std::enable_shared_from_this<Device> {
 
   void synchronize();
 
-  /// Notes that a holder may own buffers that it no longer points to.
-  void sweep_later(std::weak_ptr<Holder> holder);
-  /// Lets go of replaced buffers: all of them, or those that are cheap to find.
-  void sweep(bool all);
+  /// Lets go of every replaced buffer.
+  void sweep();
 
   /// The graph that this thread is recording, or null.
   std::shared_ptr<Graph> recording() {
@@ -68,6 +67,7 @@ class Device : public std::enable_shared_from_this<Device> {
   Counters counters;
   PersistentStore persistent;
   EndedLoans loans;
+  Sweeper sweeper;
 
  private:
   struct Recorder {
@@ -84,8 +84,6 @@ class Device : public std::enable_shared_from_this<Device> {
   std::map<Address, std::weak_ptr<Allocation>> allocations_;
   std::map<const std::byte*, const std::byte*> pinned_;
   std::atomic<bool> has_pinned_{false};
-  std::vector<std::weak_ptr<Holder>> unswept_;
-  std::size_t prune_at_ = 64;
   std::vector<Recorder> recorders_;
   std::atomic<std::size_t> recorder_count_{0};
 };

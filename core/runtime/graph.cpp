@@ -39,6 +39,17 @@ void Graph::add(Adoption adoption) {
   adoptions_.push_back(std::move(adoption));
 }
 
+void Graph::add(const Graph& inner, std::uint64_t times) {
+  if (inner.commands_.empty()) return;
+  // Not the graph itself: a long chain of graphs would be released by recursion.
+  for (const auto& owner : inner.owners_) keep(owner);
+  add(inner.commands_, times);
+  const auto lock = lock_for_recording();
+  adoptions_.insert(adoptions_.end(), inner.adoptions_.begin(), inner.adoptions_.end());
+  // No more than there are commands.
+  runs_ += times * inner.runs_ - 1;
+}
+
 void Graph::end() {
   const auto lock = lock_for_recording();
   ended_ = true;
@@ -51,16 +62,10 @@ void Graph::launch(std::uint64_t times, const Stream* stream) {
     fail(Status::InvalidArgument, "a graph cannot be launched until its recording has ended");
   }
   if (times == 0) return;
-  if (const std::shared_ptr<Graph> outer = device_.recording()) {
-    // Not this graph itself: a long chain of graphs would be released by recursion.
-    for (const auto& owner : owners_) outer->keep(owner);
-    outer->add(commands_, times);
-    for (const Adoption& adoption : adoptions_) outer->add(adoption);
-    return;
-  }
+  if (const std::shared_ptr<Graph> outer = device_.recording()) return outer->add(*this, times);
   const auto replay = [&] { repeater_.run(commands_, times, queue); };
   // A std::function that held the lambda itself would allocate.
-  replay_and_adopt(std::cref(replay), adoptions_, times);
+  replay_and_adopt(std::cref(replay), adoptions_, times > UINT64_MAX / runs_ ? UINT64_MAX : times * runs_);
   device_.counters.bytes_copied += bytes_copied_ * times;
 }
 

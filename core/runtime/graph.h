@@ -29,6 +29,7 @@ class Graph {
   void launch(std::uint64_t times, const Stream* stream);
 
  private:
+  void add(const Graph& inner, std::uint64_t times);
   std::unique_lock<std::mutex> lock_for_recording();
 
   Device& device_;
@@ -37,6 +38,8 @@ class Graph {
   std::set<std::shared_ptr<const void>> owners_;
   std::vector<Command> commands_;
   std::vector<Adoption> adoptions_;
+  /// How many times over `adoptions_` must be done for one launch, since a graph in it may be repeated.
+  std::uint64_t runs_ = 1;
   std::uint64_t bytes_copied_ = 0;
   Repeater repeater_;
 };

@@ -28,6 +28,8 @@ void write_and_adopt(const Write& write, const Adopt& adopt) {
 /// Structs that are uploaded behind its pointers, or behind theirs, are its parts, and it is their whole. A
 /// whole owns its parts' targets too, and reads their memory back with its own. No holder's lock is ever
 /// taken while another's is held.
+///
+/// holder.cpp has what takes buffers, and holder_sweep.cpp what lets go of them.
 class Holder : public std::enable_shared_from_this<Holder> {
  public:
   /// While it lives, the holders that it was given and their wholes let go of nothing.
@@ -43,6 +45,16 @@ class Holder : public std::enable_shared_from_this<Holder> {
     std::set<std::shared_ptr<Holder>> paused_;
   };
 
+  /// While it lives, nothing that the holders that it was given and their wholes let go of is freed. So a
+  /// pointer that is read from now on can still be resolved after another thread has replaced it.
+  class Watch {
+   public:
+    void add(Holder& holder);
+
+   private:
+    std::map<std::weak_ptr<Holder>, std::shared_ptr<std::vector<Holdings>>, std::owner_less<>> kept_;
+  };
+
   explicit Holder(Device& owner) : device(owner) {}
   Holder(const Holder&) = delete;
   Holder& operator=(const Holder&) = delete;
@@ -54,15 +66,17 @@ class Holder : public std::enable_shared_from_this<Holder> {
   /// For a new `successor` into which all of it, the bytes in `from`, was copied at `to`.
   void hand_over(Holder& successor, AddressRange from, Address to);
 
-  /// While the result lives, nothing that this lets go of is freed. So a pointer that is read from now on can
-  /// still be resolved after another thread has replaced it.
-  [[nodiscard]] std::shared_ptr<const void> watch();
-
   /// All that its pointers may lead to, for a copy of the bytes in `from` to `to`. Only a copy of all of it
   /// gets its parts as parts, or each of many small copies would read them all back.
   Claims claims(AddressRange from, Address to);
-  /// The same for a copy that is about to be queued, or less if a read-back is the quicker way.
-  Claims claims_of_copy(AddressRange from, Address to);
+  /// The same for a holder that has had its claims, with no change in `gains` since.
+  Claims claims_again(AddressRange from, Address to);
+  /// Changes whenever `claims` would bring a new address.
+  std::uint64_t gains();
+  /// Whether a copy of `size` of its bytes is quicker to read back than to give all its claims.
+  bool is_worth_reading(std::uint64_t size);
+  /// What some of its memory leads to.
+  Claims claims_of(Words words, AddressRange from, Address to);
 
   /// The buffer that the pointer at `slot` leads to: unowned if the address lies in none, null for null.
   std::shared_ptr<const Buffer> resolve(Address slot, Address address, const TypeRef& pointee);
@@ -74,34 +88,56 @@ class Holder : public std::enable_shared_from_this<Holder> {
 
  protected:
   [[nodiscard]] virtual std::vector<AddressRange> pointer_memory() const = 0;
+  /// Whether its types have a pointer at an address that 8 does not divide, where a kernel could put one.
+  [[nodiscard]] virtual bool is_packed() const = 0;
 
  private:
-  using Parts = std::set<const Allocation*, std::less<>>;
+  // A write reads back once it has added as much as the holder kept, and at least this: the memory that waits
+  // to be freed stays in proportion, and the read-backs take constant time per write.
+  static constexpr std::uint64_t kLeastSweptWeight = std::uint64_t{64} << 20;
+
+  using Parts = std::set<Allocation*, std::less<>>;
   using Holders = std::vector<std::shared_ptr<Holder>>;
+
+  /// What a sweep leaves to be done once the lock is released.
+  struct Swept {
+    Holdings dropped;
+    Holders parts;
+
+    /// Has the parts that hold any of the dropped swept too: a kernel has moved those pointers out of them.
+    void tell_parts() const;
+  };
 
   Holders wholes();
   Holders with_wholes();
   [[nodiscard]] bool covers_all(AddressRange range) const;
+  void add_whole(std::weak_ptr<Holder> whole);
   bool take(const Claims& claims, bool replacing, bool as_whole);
+  bool take_as_whole(const Claims& claims, bool replacing);
+  /// The parts that it has let go of and that `claims` bring back, with all that they hold.
+  Claims returning_parts(const Claims& claims);
+  void mark_stale();
   void sweep_if_grown() noexcept;
   /// What the pointers in its own memory lead to, and those in any of `parts` that they reach.
   [[nodiscard]] Holdings trace(const Parts& parts) const;
-  /// Returns what it held, to be freed once the lock is released. Does nothing if that would take reading
-  /// more than `most` bytes of parts.
-  Holdings sweep(std::uint64_t most);
+  /// Does nothing if it would take reading more than `most` bytes of parts.
+  Swept sweep(std::uint64_t most);
 
   std::mutex mutex_;
   Holdings held_;
-  Parts parts_;                                ///< All are held.
-  std::vector<std::weak_ptr<Holder>> wholes_;  ///< Some may have let go of this since.
+  Parts parts_;                                                ///< All are held.
+  std::set<std::weak_ptr<Holder>, std::owner_less<>> wholes_;  ///< Some may have let go of this since.
+  std::size_t prune_wholes_at_ = 0;
   std::vector<std::weak_ptr<std::vector<Holdings>>> watches_;
   std::uint64_t kept_weight_ = 0;  ///< How much of the weight is known to be needed.
+  std::uint64_t gains_ = 0;
   int pauses_ = 0;
   bool unaligned_ = false;
   bool stale_ = false;
   bool listed_ = false;
-  bool put_off_ =
-      false;  ///< Since the last write, a sweep has found its parts too large to be worth reading.
+  bool has_lost_parts_ = false;
+  /// Since the last write, a sweep has found its parts too large to be worth reading.
+  bool put_off_ = false;
 };
 
 }  // namespace cubind

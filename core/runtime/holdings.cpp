@@ -1,39 +1,72 @@
 #include "runtime/holdings.h"
 
 #include <algorithm>
+#include <bit>
 #include <ranges>
 
 #include "runtime/buffer.h"
 
 namespace cubind {
+namespace {
 
+int bits_of(std::uint64_t size) { return 64 - std::countl_zero(size); }
+
+/// Visits every word that could be a pointer, which covers unions and casts, with its slot or 0.
 template <class Visit>
-void Holdings::each_reaching(Address address, const Visit& visit) const {
-  // Our own allocations do not overlap, so only the nearest counts. Borrowed ones can.
-  bool passed_own = false;
-  for (auto entry = std::make_reverse_iterator(allocations_.upper_bound(address));
-       entry != allocations_.rend(); ++entry) {
-    if (passed_own && address - entry->first >= longest_borrowed_) return;
-    const bool borrowed = entry->second->borrowed();
-    if ((borrowed || !passed_own) && entry->second->reaches(address)) visit(entry->second);
-    passed_own = passed_own || !borrowed || address - entry->first >= longest_borrowed_;
+void each_word(const Words& words, const Visit& visit) {
+  const std::byte* bytes = words.bytes.data();
+  for (const auto& [start, size] : words.ranges) {
+    for (std::uint64_t offset = 0; offset + 8 <= size; offset += words.unaligned ? 1 : 8) {
+      if (const auto word = load<Address>(bytes + offset)) visit(word, start != 0 ? start + offset : 0);
+    }
+    bytes += round_up(size, 8);
   }
 }
 
-auto Holdings::views_at(Address address) const {
-  return std::ranges::subrange(views_.lower_bound({address, 0}), views_.upper_bound({address, UINT64_MAX}));
+}  // namespace
+
+Holdings::Key Holdings::key_of(const Allocation& allocation) {
+  return {allocation.borrowed() ? bits_of(allocation.size) + 1 : 0, allocation.address, allocation.size,
+          allocation.loan};
+}
+
+template <class Visit>
+void Holdings::each_reaching(Address address, const Visit& visit) const {
+  for (auto first = allocations_.begin(); first != allocations_.end();) {
+    const int scale = first->first.scale;
+    for (auto after = allocations_.upper_bound({scale, address, UINT64_MAX}); after != first;) {
+      const auto& [key, allocation] = *std::prev(after);
+      if (allocation->reaches(address)) visit(allocation);
+      // Our own allocations do not overlap, so only the nearest counts.
+      if (bits_of(address - key.address) >= scale) break;
+      after = allocations_.lower_bound({scale, key.address, key.size});
+    }
+    if (scale == allocations_.rbegin()->first.scale) return;
+    first = allocations_.lower_bound({scale + 1});
+  }
+}
+
+auto Holdings::candidates_at(Address address) const {
+  constexpr int kMostCandidates = 64;
+  const auto first = views_.lower_bound({address, 0});
+  auto last = first;
+  for (int i = 0; i < kMostCandidates && last != views_.end() && last->first.first == address; ++i) ++last;
+  return std::ranges::subrange(first, last);
 }
 
 bool Holdings::contains(const Allocation& allocation) const {
-  const auto [first, end] = allocations_.equal_range(allocation.address);
-  return std::any_of(first, end, [&](const auto& entry) { return entry.second.get() == &allocation; });
+  return allocations_.contains(key_of(allocation));
+}
+
+bool Holdings::holds_same_range(const Allocation& allocation) const {
+  const auto [scale, address, size, loan] = key_of(allocation);
+  const auto found = allocations_.lower_bound({scale, address, size});
+  return found != allocations_.end() && found->first < Key{scale, address, size + 1};
 }
 
 bool Holdings::hold(const std::shared_ptr<Allocation>& allocation) {
-  if (contains(*allocation)) return false;
-  allocations_.emplace(allocation->address, allocation);
+  if (!allocations_.try_emplace(key_of(*allocation), allocation).second) return false;
   bytes_ += allocation->size;
-  if (allocation->borrowed()) longest_borrowed_ = std::max(longest_borrowed_, allocation->size + 1);
   return true;
 }
 
@@ -46,41 +79,67 @@ bool Holdings::add(const Claims& claims, const Holder* self) {
   for (const auto& [slot, buffer] : claims.buffers) {
     if (!buffer->allocation) continue;
     hold_other(buffer->allocation);
-    is_new = is_new || views_at(buffer->address).empty();
-    views_.insert_or_assign({buffer->address, slot}, View{buffer->type, buffer->shape});
+    const auto first = views_.lower_bound({buffer->address, 0});
+    is_new = is_new || first == views_.end() || first->first.first != buffer->address;
+    views_.insert_or_assign({buffer->address, slot}, View{buffer->allocation, buffer->type, buffer->shape});
+    by_slot_.emplace(slot, buffer->address);
   }
   return is_new;
 }
 
-std::vector<const Allocation*> Holdings::add_reached(const Holdings& other, ByteView memory, bool unaligned) {
+std::vector<const Allocation*> Holdings::add_reached(const Holdings& other, const Words& words) {
   std::vector<const Allocation*> added;
-  // Any word that could be a pointer counts as one, which covers unions and casts.
-  for (std::size_t offset = 0; offset + 8 <= memory.size(); offset += unaligned ? 1 : 8) {
-    const auto address = load<Address>(memory.data() + offset);
-    other.each_reaching(address, [&](const auto& allocation) {
-      if (hold(allocation)) added.push_back(allocation.get());
-    });
-    for (const auto& view : other.views_at(address)) {
-      if (!views_.insert(view).second) break;
+  const auto keep = [&](const std::shared_ptr<Allocation>& allocation) {
+    if (hold(allocation)) added.push_back(allocation.get());
+  };
+  const auto keep_view = [&](const Views::value_type& entry) {
+    views_.insert(entry);
+    by_slot_.emplace(entry.first.second, entry.first.first);
+    const std::shared_ptr<Allocation> allocation = entry.second.allocation.lock();
+    if (allocation && other.contains(*allocation)) keep(allocation);
+  };
+  std::set<Address> moved;
+  each_word(words, [&](Address address, Address slot) {
+    if (const auto bound = other.views_.find({address, slot}); slot != 0 && bound != other.views_.end()) {
+      keep_view(*bound);
+    } else if (!moved.contains(address)) {
+      const auto candidates = other.candidates_at(address);
+      if (!candidates.empty()) moved.insert(address);
+      std::ranges::for_each(candidates, keep_view);
     }
-  }
+    // One loan keeps its range alive, so an array that is bound again and again does not pile up.
+    other.each_reaching(address, [&](const auto& allocation) {
+      if (!holds_same_range(*allocation)) keep(allocation);
+    });
+  });
   return added;
+}
+
+void Holdings::claim_view(Claims& claims, const Views::value_type& entry, Address slot) const {
+  const auto& [place, view] = entry;
+  if (std::shared_ptr<Allocation> allocation = view.allocation.lock(); allocation && contains(*allocation))
+    claims.buffers.push_back({slot, make_buffer(std::move(allocation), place.first, view.type, view.shape)});
 }
 
 void Holdings::claim(Claims& claims, AddressRange from, Address to) const {
   for (const auto& entry : allocations_) claims.allocations.push_back(entry.second);
-  for (const auto& [place, view] : views_) {
-    const auto [address, slot] = place;
-    const Address copied = slot - from.address < from.size ? to + (slot - from.address) : 0;
-    if (auto allocation = holding(address, element_count(view.shape) * view.type->size))
-      claims.buffers.push_back({copied, make_buffer(std::move(allocation), address, view.type, view.shape)});
+  for (const auto& entry : views_) {
+    const std::uint64_t offset = entry.first.second - from.address;
+    claim_view(claims, entry, offset < from.size ? to + offset : 0);
   }
+}
+
+void Holdings::claim_within(Claims& claims, AddressRange from, Address to) const {
+  for (const auto& [slot, address] : std::ranges::subrange(
+           by_slot_.lower_bound({from.address, 0}), by_slot_.lower_bound({from.address + from.size, 0})))
+    claim_view(claims, *views_.find({address, slot}), to + (slot - from.address));
 }
 
 std::shared_ptr<Allocation> Holdings::holding(Address address, std::uint64_t size) const {
   std::shared_ptr<Allocation> found;
   each_reaching(address, [&](const auto& allocation) {
-    if (!found && allocation->reaches(address + size)) found = allocation;
+    if (allocation->reaches(address + size) && (!found || allocation->address > found->address))
+      found = allocation;
   });
   return found;
 }
@@ -90,9 +149,8 @@ const Holdings::View* Holdings::view_at(Address slot, Address address, const Typ
   if (const auto own = views_.find({address, slot}); own != views_.end() && fits(own->second))
     return &own->second;
   // A kernel has moved the pointer. Of the views that start there, the longest hides no data.
-  constexpr int kMostCandidates = 64;
   const View* best = nullptr;
-  for (const auto& [place, view] : views_at(address) | std::views::take(kMostCandidates)) {
+  for (const auto& [place, view] : candidates_at(address)) {
     if (fits(view) && (best == nullptr || element_count(view.shape) > element_count(best->shape)))
       best = &view;
   }
@@ -101,6 +159,19 @@ const Holdings::View* Holdings::view_at(Address slot, Address address, const Typ
 
 bool Holdings::is_last_owner_of_any() const {
   return std::ranges::any_of(allocations_, [](const auto& entry) { return entry.second.use_count() == 1; });
+}
+
+Holdings Holdings::without(const Holdings& other) const {
+  Holdings rest;
+  for (const auto& [key, allocation] : allocations_) {
+    if (!other.allocations_.contains(key)) rest.hold(allocation);
+  }
+  return rest;
+}
+
+bool Holdings::shares_any_with(const Holdings& other) const {
+  return std::ranges::any_of(allocations_,
+                             [&](const auto& entry) { return other.allocations_.contains(entry.first); });
 }
 
 }  // namespace cubind

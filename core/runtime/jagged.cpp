@@ -96,7 +96,7 @@ void Jagged::end_append() {
 }
 
 void Jagged::upload_rows() {
-  auto [claims, base] = upload_.commit();
+  auto [claims, base, uploaded] = upload_.commit();
   for (const std::size_t row : gathered_) new_pointers_[row] += base;
   gathered_.clear();
   if (base != 0) uploaded_.push_back(std::move(claims));

@@ -25,6 +25,7 @@ Module::Module(Device& owner, std::shared_ptr<const Program> program)
     const GlobalInfo& global = interface().globals[i];
     if (global.listed && !global.is_const && may_hold_pointers(global.type, global.size)) {
       pointer_memory_.push_back({loaded_->global(i), global.size});
+      packed_ = packed_ || (global.type != nullptr && has_packed_pointers(*global.type));
     }
   }
 }

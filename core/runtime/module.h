@@ -46,6 +46,7 @@ class Module final : public Holder {
   };
 
   [[nodiscard]] std::vector<AddressRange> pointer_memory() const override { return pointer_memory_; }
+  [[nodiscard]] bool is_packed() const override { return packed_; }
   Place resolve(std::string_view path);
 
   std::shared_ptr<const Program> program_;
@@ -53,6 +54,7 @@ class Module final : public Holder {
   std::unique_ptr<LoadedImage> loaded_;
   Declarations declarations_;
   std::vector<AddressRange> pointer_memory_;
+  bool packed_ = false;
   std::mutex mutex_;
   std::unordered_map<std::string_view, std::shared_ptr<const Place>, PathHash> places_;
 

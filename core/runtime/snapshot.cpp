@@ -120,7 +120,7 @@ Snapshot::Snapshot(const Region& region, bool deep, const Stream* stream)
     root_ = copy_of(*region.buffer, work.queue());
     visit_later(*region.buffer, root_);
   } else {
-    if (has_pointers(*type_)) watches_.push_back(region.holder->watch());
+    if (has_pointers(*type_)) watch_.add(*region.holder);
     own_root_ = host_bytes(size_of(region));
     fetch(work, region, own_root_.get());
     root_ = own_root_.get();
@@ -133,7 +133,7 @@ Snapshot::Snapshot(const Region& region, bool deep, const Stream* stream)
     visit(next, deep, work.queue());
   }
   visited_.clear();
-  watches_.clear();
+  watch_ = {};
   for (auto& [slot, found] : targets_) {
     if (found.data == nullptr) continue;
     Buffer detached = *found.buffer;
@@ -155,7 +155,7 @@ const std::byte* Snapshot::copy_of(const Buffer& buffer, Queue* queue) {
       return block.data.get() + (buffer.address - block.address);
     }
   }
-  if (blocks.empty()) watches_.push_back(buffer.allocation->watch());
+  if (blocks.empty()) watch_.add(*buffer.allocation);
   // One view of a huge buffer costs only its own bytes. A second suggests many, as with rows, so all is
   // taken.
   const Address start = blocks.empty() ? buffer.address : buffer.allocation->address;

@@ -80,7 +80,7 @@ class Snapshot {
   std::unordered_map<const Allocation*, std::vector<Block>> blocks_;
   std::unordered_map<const std::byte*, Target> targets_;
   std::vector<Unvisited> unvisited_;
-  std::vector<std::shared_ptr<const void>> watches_;  ///< Of each holder that is read, until all is resolved.
+  Holder::Watch watch_;  ///< Of each holder that is read, until all is resolved.
   /// For the end of an array and its element type, where the visited part starts.
   std::map<std::pair<const std::byte*, std::uint64_t>, const std::byte*> visited_;
   std::set<Shape> part_shapes_;

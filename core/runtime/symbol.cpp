@@ -61,7 +61,7 @@ class SymbolWrites {
   void commit() {
     if (work_.graph() != nullptr) work_.keep(module_.share());
     if (!upload_) return write_all();
-    Claims claims = upload_->commit().claims;
+    Claims claims = work_.commit(*upload_);
     const auto adopt = [&] {
       if (std::ranges::any_of(writes_, [](const Write& write) { return write.place->holds_pointers; }))
         work_.adopt({module_.share(), std::move(claims)});

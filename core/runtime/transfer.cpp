@@ -58,6 +58,19 @@ bool overlap(const Buffer& a, const Buffer& b) {
   return a.address < end(b) && b.address < end(a);
 }
 
+/// What the pointers in a buffer lead to, for a copy that is about to be queued.
+Claims claims_of_copy(const Buffer& from, AddressRange copied, Address to) {
+  Holder& holder = *from.allocation;
+  if (!holder.is_worth_reading(from.size())) return holder.claims(copied, to);
+  const Work work = Work::immediate(*from.device, nullptr);
+  const BufferRef scratch = from.contiguous ? nullptr : work.scratch(from);
+  if (scratch) work.copy(*scratch, from);
+  const AddressRange read{scratch ? scratch->address : from.address, from.size()};
+  const Bytes memory = read_back(work.device.backend(), {&read, 1});
+  const AddressRange origin{scratch ? 0 : from.address, from.size()};
+  return holder.claims_of({memory, {&origin, 1}, from.address % 8 != 0}, copied, to);
+}
+
 void write_converted(const Work& work, const Buffer& buffer, const Value& value, Upload& upload) {
   const Shape shape = shape_for(buffer, value, upload);
   const Destination destination{buffer.type.get(), shape};
@@ -75,7 +88,7 @@ void write_converted(const Work& work, const Buffer& buffer, const Value& value,
   }
   const auto bytes = host_bytes(size);
   upload.convert(value, destination, bytes.get(), buffer.contiguous ? buffer.address : 0);
-  write_owning(work, buffer, [&] { write_bytes(bytes.get()); }, {.claims = upload.commit().claims});
+  write_owning(work, buffer, [&] { write_bytes(bytes.get()); }, {.claims = work.commit(upload)});
 }
 
 }  // namespace
@@ -148,7 +161,7 @@ void fill(const Buffer& buffer, const RawValue& raw, const Stream* stream) try {
   if (buffer.size() == 0) return;
   const auto repeat = [&](const Buffer& to) { repeat_element(work, to, element); };
   write_owning(work, buffer, [&] { through_contiguous(work, buffer, repeat); },
-               {.claims = upload.commit().claims});
+               {.claims = work.commit(upload)});
 } catch (const Refusal& refusal) {
   refusal.report("fill: ", "element");
 }
@@ -183,7 +196,7 @@ void copy(const Buffer& to, const Buffer& from, const Stream* stream) {
   const AddressRange copied{from.address, to.contiguous && from.contiguous ? from.size() : 0};
   Adoption adoption = work.graph() != nullptr
                           ? Adoption{.source = from.allocation, .from = copied, .to = to.address}
-                          : Adoption{.claims = from.allocation->claims_of_copy(copied, to.address)};
+                          : Adoption{.claims = claims_of_copy(from, copied, to.address)};
   // Its pointers may lead into the source itself.
   adoption.claims.allocations.push_back(from.allocation);
   write_owning(work, to, copy_bytes, std::move(adoption));

@@ -154,6 +154,7 @@ Upload::Target Upload::place_host_data(const Value& from, const Type& pointer, b
 
   Target target = target_of(allocate_buffer(device_, type, shape, queue_));
   send(*target.buffer, from, shape, *this, queue_);
+  large_.push_back(target.buffer->allocation);
   if (seen_as != nullptr) seen_.add({from, seen_as, target});
   return target;
 }
@@ -269,12 +270,14 @@ Claims Upload::finish(const std::shared_ptr<Allocation>& low, std::uint64_t spli
 }
 
 Upload::Result Upload::commit() {
-  if (segments_.empty()) return {std::exchange(claims_, {})};
+  if (segments_.empty()) return {std::exchange(claims_, {}), 0, std::exchange(large_, {})};
   const std::shared_ptr<Allocation> gathered = device_.allocate(staging_.size(), segments_, queue_);
   gathered->nested_pointers = gathered->segments.pointer_ranges(gathered->address);
   Claims claims = finish(nullptr, 0, gathered);
   std::ranges::move(std::exchange(claims_, {}).buffers, std::back_inserter(claims.buffers));
-  return {std::move(claims), gathered->address};
+  Result result{std::move(claims), gathered->address, std::exchange(large_, {})};
+  result.uploaded.push_back(gathered);
+  return result;
 }
 
 BufferRef Upload::make_buffer(const Value& from, const TypeRef& type) {
@@ -307,6 +310,7 @@ BufferRef Upload::make_buffer(const Value& from, const TypeRef& type) {
 }
 
 void Upload::end_call() {
+  large_.clear();
   pending_.clear();
   seen_.clear();
   forget_types();

@@ -25,6 +25,7 @@ class Upload final : public HandleResolver {
   struct Result {
     Claims claims;  ///< What the converted bytes point to.
     Address gathered_at = 0;
+    std::vector<std::shared_ptr<Allocation>> uploaded;  ///< All that was made from host data.
   };
 
   /// Host data that a launch must write back.
@@ -120,7 +121,8 @@ class Upload final : public HandleResolver {
   Segments segments_;
   std::vector<std::byte*> offsets_;  ///< Pointers that hold an offset into the gathered data.
   Claims claims_;
-  std::vector<Claim> gathered_claims_;  ///< Their slots are offsets.
+  std::vector<Claim> gathered_claims_;              ///< Their slots are offsets.
+  std::vector<std::shared_ptr<Allocation>> large_;  ///< Host data that was not gathered.
   std::vector<Pending> pending_;
   AddressTable<Seen> seen_;
   std::vector<InOut> inouts_;

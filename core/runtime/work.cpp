@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/upload.h"
+
 namespace cubind {
 namespace {
 
@@ -75,6 +77,21 @@ void Work::copy(const Buffer& to, const Buffer& from) const {
     axes.erase(longest);
   }
   copy_each(*this, copy, axes);
+}
+
+Claims Work::commit(Upload& upload) const {
+  Upload::Result result = upload.commit();
+  if (!graph_) return std::move(result.claims);
+  for (const std::shared_ptr<Allocation>& data : result.uploaded) {
+    const std::shared_ptr<Allocation> recorded = device.allocate(data->size, {}, nullptr);
+    device.backend().run(Copy{recorded->address, data->address, data->size}, nullptr);
+    keep(recorded);
+    keep(data);
+    run(Copy{data->address, recorded->address, data->size});
+    if (!data->nested_pointers.empty())
+      adopt({data, data->claims({data->address, data->size}, data->address)});
+  }
+  return std::move(result.claims);
 }
 
 void Work::adopt(Adoption adoption) const {

@@ -5,6 +5,8 @@
 
 namespace cubind {
 
+class Upload;
+
 /// Where one operation's steps go: to a stream, or into the graph that this thread is recording.
 class Work {
  public:
@@ -27,6 +29,9 @@ class Work {
   void write(Address to, ByteView bytes) const;
   /// Copies between two buffers of one shape and element size, which do not overlap.
   void copy(const Buffer& to, const Buffer& from) const;
+  /// Uploads the host data that converted pointers lead to, and says what their holder must own. A recording
+  /// puts that data back in each replay.
+  [[nodiscard]] Claims commit(Upload& upload) const;
   /// Follows a write of pointers. Only a recorded one may have a source.
   void adopt(Adoption adoption) const;
 

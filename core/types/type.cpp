@@ -87,6 +87,14 @@ bool has_pointers(const Type& type) {
   return type.kind == Kind::Pointer || type.kind == Kind::Buffer || type.kind == Kind::Value;
 }
 
+bool has_packed_pointers(const Type& type) {
+  if (type.kind == Kind::Array) return has_packed_pointers(*type.element);
+  return std::ranges::any_of(type.fields, [&](const Field& field) {
+    return has_pointers(*field.type) &&
+           ((field.offset | type.size) % 8 != 0 || has_packed_pointers(*field.type));
+  });
+}
+
 bool has_padding(const Type& type) {
   if (type.kind == Kind::Array) return has_padding(*type.element);
   if (!is_record(type)) return false;

@@ -123,6 +123,9 @@ inline bool is_number(const Type& type) { return type.kind == Kind::Scalar || ty
 /// Whether a value of this type holds a pointer, a buffer handle or a nested value.
 bool has_pointers(const Type& type);
 
+/// Whether an array of this type has a pointer at an offset that 8 does not divide.
+bool has_packed_pointers(const Type& type);
+
 /// Whether some bits of the type belong to no member.
 bool has_padding(const Type& type);
 

@@ -1,6 +1,8 @@
 """Pointers that travel, between the levels of a struct and through device copies, still own their targets."""
 
 import gc
+import sys
+import threading
 import weakref
 
 import numpy as np
@@ -21,6 +23,9 @@ __global__ void reverse() {
   while (Node* node = head) head = node->next, node->next = done, done = node;
   head = done;
 }
+__global__ void pop() { head->next = head->next->next; }
+__global__ void advance(int by) { other += by; }
+__global__ void increment() { ++other[0]; }
 __global__ void trade_rows(Leaf** rows, int last) {
   float* data = rows[0]->data; rows[0]->data = rows[last]->data; rows[last]->data = data;
 }
@@ -84,6 +89,15 @@ def test_a_traded_view_keeps_its_length(dev, mod):
     mod.kernel("trade_global")[1, 1]()
     settled(dev)
     assert mod.symbol("tree").read(deep=True) == {"data": [4, 5, 6], "leaf": {"data": [0, 1]}}
+
+
+def test_the_view_in_a_struct_that_is_gone_is_forgotten(dev, mod):
+    whole = dev.array(np.arange(8), "float")
+    for length in (8, 2):
+        mod["tree"] = {"data": None, "leaf": {"data": whole[:length]}}
+    settled(dev)
+    mod.kernel("trade_global")[1, 1]()
+    assert mod["tree.data"].shape == (2,)
 
 
 def test_a_traded_array_of_another_librarys_is_still_found(host):
@@ -259,3 +273,222 @@ def test_a_copy_of_one_element_among_many_owns_its_own_target_alone(dev, mod):
     del whole, leaves, source
     assert settled(dev) == before + 3 * 8 + 4 + 40
     assert copy.read(deep=True) == [{"data": [7]}, {"data": [2, 3]}, {"data": [2, 3, 4, 5, 6]}]
+
+
+def test_so_does_a_strided_copy(dev, mod):
+    before = settled(dev)
+    source = dev.array(
+        [[(dev.array([i + j], "float"),) for i in range(300)] for j in (0, 1)], mod.type("Leaf")
+    )
+    copy = dev.zeros(2, mod.type("Leaf"))
+    copy.write(source[:, 7])
+    del source
+    assert settled(dev) == before + 2 * 8 + 2 * 4
+    assert copy.read(deep=True) == [{"data": [7]}, {"data": [8]}]
+
+
+def test_each_of_a_graphs_many_copies_brings_its_own_view(dev, mod):
+    whole = dev.array(np.arange(8), "float")
+    source, middle, copy = (dev.zeros(8, mod.type("Leaf")) for _ in range(3))
+    with dev.record() as graph:
+        for i in range(8):
+            source[i].write({"data": whole[: i + 1]})
+            middle[7 - i].write(source[i])
+            copy[i].write(middle[7 - i])
+    graph.launch()
+    del graph, whole, source, middle
+    settled(dev)
+    assert [len(leaf["data"]) for leaf in copy.read(deep=True)] == [1, 2, 3, 4, 5, 6, 7, 8]
+
+
+def test_a_graph_that_is_repeated_inside_another_hands_a_pointer_down_too(dev, mod):
+    chain = [dev.zeros((), mod.type("Leaf")) for _ in range(6)] + [dev.array({"data": [7]}, mod.type("Leaf"))]
+    with dev.record() as step:
+        for i in range(6):
+            chain[i].write(chain[i + 1])
+    with dev.record() as inner:
+        step.repeat(2)
+    with dev.record() as outer:
+        inner.repeat(3)
+    outer.launch()
+    del step, inner, outer, chain[1:]
+    settled(dev)
+    assert chain[0].read(deep=True) == {"data": [7]}
+
+
+@pytest.mark.parametrize("length", [4, LARGE])
+def test_each_replay_points_at_the_host_data_as_it_was_recorded(dev, mod, length):
+    with dev.record() as graph:
+        mod["other"] = np.full(length, 5)
+        mod.kernel("increment")[1, 1]()
+    graph.repeat(3)
+    assert mod["other"].read()[0] == 6
+
+
+def test_and_at_the_nested_structs_as_they_were(dev, mod, target):
+    leaves = dev.zeros(2, mod.type("Tree"))
+    with dev.record() as graph:
+        mod["tree.leaf"] = {"data": target(2)}
+        leaves[0].write({"data": None, "leaf": {"data": [4]}})
+        leaves[1:].fill({"data": None, "leaf": {"data": [5]}})
+    mod["tree.data"] = target(1)
+    graph.launch()
+    mod.kernel("trade_global")[1, 1]()
+    mod["tree"] = {"data": [3], "leaf": None}
+    for i in range(2):
+        leaves[i].read()["leaf"].write({"data": None})
+    settled(dev)
+    graph.launch()
+    del graph
+    assert firsts(dev, mod.symbol("tree")) == (3, 2)
+    assert [tree["leaf"] for tree in leaves.read(deep=True)] == [{"data": [4]}, {"data": [5]}]
+
+
+def test_a_nested_struct_that_is_put_back_may_be_traded_with_again(dev, mod, target):
+    mod["tree"] = {"data": target(1), "leaf": {"data": None}}
+    leaf = mod["tree.leaf"]
+    mod["tree.leaf"] = None
+    settled(dev)
+    leaf.write({"data": target(2)})
+    mod["tree.leaf"] = leaf
+    mod.kernel("trade_global")[1, 1]()
+    assert firsts(dev, mod.symbol("tree")) == (2, 1)
+    leaf.write({"data": target(3)})
+    assert firsts(dev, mod.symbol("tree")) == (2, 3)
+
+
+def test_and_so_may_what_grew_behind_it_meanwhile(dev, mod):
+    mod["head"] = {"value": 0, "next": None}
+    first = tail = mod["head"]
+    for value in (1, 2, 3):
+        if value == 2:
+            mod["head"] = None
+            settled(dev)
+        tail["next"].write({"value": value, "next": None})
+        tail = tail.read()["next"]
+    mod["head"] = first
+    del first, tail
+    mod.kernel("reverse")[1, 1]()
+    settled(dev)
+    assert mod.symbol("head").read(deep=True)["next"]["next"]["next"] == {"value": 0, "next": None}
+
+
+def test_a_kernel_may_move_a_pointer_to_an_odd_place_in_packed_structs(dev):
+    mod = dev.compile("""
+        #pragma pack(push, 4)
+        struct Slot { float* data; int n; };
+        #pragma pack(pop)
+        __device__ Slot slots[2];
+        __device__ Slot* nested;
+        __global__ void shift(Slot* s) { s[1] = s[0]; }
+        __global__ void shift_global() { slots[1] = slots[0]; }""")
+    buffer = dev.zeros(2, mod.type("Slot"))
+    for value in (1, 2):
+        mod["slots[0]"] = (dev.array([value], "float"), 1)
+        buffer[0].write((dev.array([value], "float"), 1))
+        if value == 1:
+            mod.kernel("shift_global")[1, 1]()
+            mod.kernel("shift")[1, 1](buffer)
+    settled(dev)
+    for holder in (mod.symbol("slots"), buffer):
+        assert [slot["data"] for slot in holder.read(deep=True)] == [[2], [1]]
+
+
+def test_a_nested_struct_lets_go_of_what_a_kernel_moved_out_of_it(dev, mod):
+    mod["tree"] = {"data": None, "leaf": {"data": dev.zeros(LARGE, "float")}}
+    before = settled(dev)
+    mod.kernel("trade_global")[1, 1]()
+    mod["tree.data"] = None
+    assert settled(dev) == before - 4 * LARGE
+
+
+def test_a_queue_that_the_host_fills_and_a_kernel_empties_stays_small(dev, mod):
+    mod["head"] = {"value": 0, "next": None}
+    mod["head"]["next"].write({"value": 0, "next": None})
+    tail = mod["head"].read()["next"]
+    before = settled(dev)
+    for value in range(20):
+        tail["next"].write({"value": value, "next": None})
+        tail = tail.read()["next"]
+        mod.kernel("pop")[1, 1]()
+    assert settled(dev) == before
+    assert mod["head"].read(deep=True)["next"] == {"value": 19, "next": None}
+
+
+@pytest.mark.parametrize("step", [0, 1])
+def test_an_array_that_is_bound_again_and_again_is_borrowed_once(host, step):
+    mod, array = host.compile(SOURCE), np.arange(4, dtype=np.float32)
+    before = sys.getrefcount(array)
+    for _ in range(100):
+        mod["other"] = host.wrap(array)
+        mod.kernel("advance")[1, 1](step)
+    settled(host)
+    assert sys.getrefcount(array) == before + 1
+    assert mod["other"].read()[0] == step
+
+
+def test_each_pointer_keeps_the_array_that_it_was_given(host):
+    mod, array = host.compile(SOURCE), np.arange(4, dtype=np.float32)
+    alive = weakref.ref(array)
+    mod["tree.data"] = host.wrap(array)
+    mod["other"] = host.wrap_address(array.ctypes.data, 4, "float")
+    del array
+    settled(host)
+    assert alive() is not None
+    mod["tree.data"] = None
+    settled(host)
+    assert alive() is None
+
+
+def test_overlapping_arrays_of_any_size_stay_while_a_pointer_is_inside_them(host):
+    mod, array = host.compile(SOURCE), np.arange(4096, dtype=np.float32)
+    pieces = [
+        array[start:stop]
+        for start, stop in [(0, 4096), (90, 110), (99, 102), (98, 99), (120, 140), (100, 101)]
+    ]
+    alive = [weakref.ref(piece) for piece in pieces]
+    with host.record() as graph:
+        for piece in reversed(pieces):
+            mod["other"] = host.wrap(piece)
+        mod.kernel("advance")[1, 1](100)
+    graph.launch()
+    del graph, pieces, piece
+    settled(host)
+    assert [piece() is not None for piece in alive] == [True, True, True, False, False, True]
+
+
+def test_synchronising_comes_round_to_each_of_many_holders(host):
+    array = np.zeros(1, np.float32)
+    alive, borrowed = weakref.ref(array), host.wrap(array)
+    kept = host.zeros(1, "float")
+    holders = [host.zeros((), "float*") for _ in range(100)]
+    for holder in holders:
+        holder.write(borrowed if holder is holders[60] else kept)
+        holder.write(kept)
+    host.synchronize()
+    del array, borrowed
+    for _ in holders:
+        host.synchronize()
+    assert alive() is None
+
+
+def test_statistics_miss_no_holder_while_another_thread_synchronises(host):
+    def synchronise():
+        while not done.is_set():
+            host.synchronize()
+
+    kept, holders = host.zeros(1, "float"), [host.zeros((), "float*") for _ in range(20_000)]
+    before, done = settled(host), threading.Event()
+    thread = threading.Thread(target=synchronise)
+    thread.start()
+    try:
+        for _ in range(5):
+            replaced = host.zeros(1, "float")
+            for target in (replaced, kept):
+                for holder in holders:
+                    holder.write(target)
+            del replaced
+            assert host.statistics().bytes_in_use == before
+    finally:
+        done.set()
+        thread.join()
