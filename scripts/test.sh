@@ -81,6 +81,11 @@ case ${1:-all} in
       test_{types,reflect,compile,host,capi,driver,on_scripted}
     step thread test_sanitized tsan thread test_on_scripted
     ;;
+  memcheck)
+    build
+    dotnet_step build
+    step memcheck scripts/memcheck.sh "${@:2}"
+    ;;
   packages)
     need_checkout
     build cubind cubind_cli
@@ -91,6 +96,6 @@ case ${1:-all} in
     if [[ $1 == python ]]; then build scripted_driver cubind_cli samples; fi
     step "$1" "test_$1" "${@:2}"
     ;;
-  *) die "no suite is called '$1'; there are native, sanitizers, samples, python, dotnet, bench and packages" ;;
+  *) die "no suite is called '$1'; there are native, sanitizers, memcheck, samples, python, dotnet, bench and packages" ;;
 esac
 finish

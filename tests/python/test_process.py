@@ -54,6 +54,7 @@ def on_gpu(request, python, go_alone):
     return run
 
 
+@pytest.mark.outside_memcheck("faults on purpose")
 @pytest.mark.parametrize(
     ("launch", "words"),
     [('module.kernel("crash")[1, 1]()', "illegal memory access"), ("insist[1, 1](0)", "assert")],
@@ -84,6 +85,7 @@ def test_a_fault_is_reported_and_repeated_and_releases_stay_quiet(on_gpu, launch
     )
 
 
+@pytest.mark.outside_memcheck("faults on purpose")
 def test_cubind_sync_blames_the_exact_launch(on_gpu):
     on_gpu(
         """
@@ -96,6 +98,7 @@ def test_cubind_sync_blames_the_exact_launch(on_gpu):
     )
 
 
+@pytest.mark.outside_memcheck("needs the GPU's free memory to itself")
 def test_out_of_memory_gives_the_sizes_after_garbage_was_collected(on_gpu):
     on_gpu(
         r"""
@@ -125,6 +128,7 @@ def test_out_of_memory_gives_the_sizes_after_garbage_was_collected(on_gpu):
     )
 
 
+@pytest.mark.outside_memcheck("compute-sanitizer loads the driver itself")
 def test_importing_loads_no_driver(on_gpu):
     on_gpu(
         """
@@ -163,6 +167,7 @@ def test_a_child_forked_after_compiling_can_use_the_gpu(on_gpu):
     )
 
 
+@pytest.mark.outside_memcheck("hangs under compute-sanitizer")
 def test_a_child_forked_after_gpu_use_is_told_to_spawn_and_exits_quietly(on_gpu):
     on_gpu(
         FORK
@@ -275,6 +280,7 @@ assert device_before - device_after < 8 << 20, (device_before, device_after)
 """
 
 
+@pytest.mark.outside_memcheck("needs the GPU's free memory to itself")
 def test_a_million_launches_leave_host_and_device_memory_flat(on_gpu, request):
     # Each module has 5000 launches. The scripted driver is too slow for more than a check of this script.
     modules = 200 if request.node.callspec.params["on_gpu"] == "cuda" else 10
