@@ -11,6 +11,7 @@
 #include "compile/nvcc.h"
 #include "compile/passes.h"
 #include "compile/targets.h"
+#include "platform/exit_hold.h"
 #include "platform/folders.h"
 
 namespace cubind {
@@ -141,6 +142,7 @@ Source with_templates_of(Source source, const Interface& interface) {
 }  // namespace
 
 std::shared_ptr<const Program> compile(const Source& source, Target target) {
+  const ExitHold hold;
   return with_compiler(source, target, purpose_of(target), [&](Units units, Build& build) {
     if (target.is_host()) return build.add_host_image(units);
     build.add_image(units, architecture_for_device(units[0], target));
@@ -148,6 +150,7 @@ std::shared_ptr<const Program> compile(const Source& source, Target target) {
 }
 
 std::shared_ptr<const Program> compile(const Source& source, std::span<const std::string> targets) {
+  const ExitHold hold;
   if (targets.empty()) fail(Status::InvalidArgument, "name at least one target, such as sm_90 or host");
   std::vector<std::string> names;
   Target oldest;
@@ -195,6 +198,7 @@ std::shared_ptr<const Program> import_image(ByteView image, const Source* source
     prebuilt.image.interface = describe(prebuilt.contents);
     return std::make_shared<Program>(Program{.images = {std::move(prebuilt.image)}});
   }
+  const ExitHold hold;
   Digest digest;
   digest.add(as_text(prebuilt.image.bytes));
   const std::string purpose = cat("image ", digest.hex(), " ", purpose_of(target));

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "compile/targets.h"
+#include "platform/exit_hold.h"
 #include "platform/shared_library.h"
 
 namespace cubind {
@@ -60,6 +61,7 @@ const JitLink& jit_link_of(const Toolkit& toolkit) {
   const std::scoped_lock lock(mutex);
   const auto found = loaded->find(toolkit.compiler);
   if (found != loaded->end()) return found->second;
+  const CompilerLibraryHold hold;
   return loaded->emplace(toolkit.compiler, JitLink{open_library(toolkit), toolkit.major}).first->second;
 }
 
@@ -68,6 +70,7 @@ const JitLink& jit_link_of(const Toolkit& toolkit) {
 Bytes link_ptx(const Toolkit& toolkit, Architecture architecture, std::span<const std::string> flags,
                std::span<const LinkInput> inputs) {
   using Handle = JitLink::Handle;
+  const CompilerLibraryHold hold;
   const JitLink& api = jit_link_of(toolkit);
   const std::string target = "-arch=" + architecture_name(architecture);
   std::vector<const char*> options = {target.c_str()};

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "platform/exit_hold.h"
 #include "platform/folders.h"
 #include "platform/shared_library.h"
 
@@ -79,8 +80,9 @@ const Nvrtc& Nvrtc::of(const Toolkit& toolkit) {
   static auto* const loaded = new std::map<std::string, Nvrtc>;
   const std::scoped_lock lock(mutex);
   const auto found = loaded->find(toolkit.compiler);
-  return found != loaded->end() ? found->second
-                                : loaded->emplace(toolkit.compiler, Nvrtc(toolkit)).first->second;
+  if (found != loaded->end()) return found->second;
+  const CompilerLibraryHold hold;
+  return loaded->emplace(toolkit.compiler, Nvrtc(toolkit)).first->second;
 }
 
 Nvrtc::Nvrtc(const Toolkit& toolkit)
@@ -103,6 +105,7 @@ void Nvrtc::check(int result) const {
 }
 
 Translation Nvrtc::run(const NvrtcInput& input) const {
+  const CompilerLibraryHold hold;
   const Functions& api = *functions_;
   std::vector<const char*> names;
   std::vector<const char*> texts;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "platform/exit_hold.h"
 #include "platform/files.h"
 
 namespace cubind {
@@ -13,6 +14,7 @@ SharedLibrary open_private_copy(const Image& image) {
     fail(Status::Unsupported, "the host device cannot run an image for ", image.target,
          "; give the module's source as well");
   }
+  const ExitHold hold;
   const TemporaryFolder folder;
   const std::string path = folder.path() + "/module.so";
   write_file(path, image.bytes);
