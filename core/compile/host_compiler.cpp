@@ -85,8 +85,9 @@ std::string_view obstacle(std::string_view log) {
 [[noreturn]] void refuse(const Unit& unit, const Arguments& compiler, const ProcessResult& result) {
   constexpr std::size_t kLogLimit = 4000;
   fail(Status::Unsupported, "the host device cannot run ", unit.name, ", which ", obstacle(result.output),
-       "; run it on a GPU, or put that part under #ifndef __CUBIND_HOST__. ", compiler[0], " exited with ",
-       result.exit_code, ":\n", result.output.substr(0, kLogLimit));
+       "; run it on a GPU, or put that part under #ifndef __CUBIND_HOST__. ", compiler[0],
+       result.exit_code ? cat(" exited with ", *result.exit_code) : " failed", ":\n",
+       result.output.substr(0, kLogLimit));
 }
 
 bool holds_complex(const Type& type) {
@@ -127,12 +128,12 @@ class HostUnit {
                                      ? "#undef __CUDACC_RTC__\n#include <cubind/host_code.h>\n"
                                      : layout_headers(whole);
     ProcessResult result = attempt(preamble, entries(nullptr));
-    if (result.exit_code == 0) return;
+    if (result.made_file) return;
     // What few sources need, and all would wait for, is left to a second try.
-    if (preprocess().exit_code != 0) refuse(unit_, compiler_, result);
+    if (!preprocess().made_file) refuse(unit_, compiler_, result);
     const Scopes scopes = find_scopes(as_text(read_file(stage_.path("unit.ii"))));
     result = attempt(preamble + "#include <cubind/rare_builtins.h>\n", entries(&scopes));
-    if (result.exit_code != 0) refuse(unit_, compiler_, result);
+    if (!result.made_file) refuse(unit_, compiler_, result);
   }
 
   [[nodiscard]] std::string object() const { return stage_.path("unit.o"); }
@@ -158,20 +159,19 @@ class HostUnit {
         stage_.main_file("cpp"),
         cat("#include <cubind/builtins.h>\n", preamble, options_.directives, line_directive(unit_.name),
             unit_.text, "\n\n", line_directive("<cubind's table of kernels and globals>"), entries));
-    if (!unit_.toolkit.is_nvcc)
-      return run({"-MD", "-MF", rule(), "-c", "-o", object(), stage_.main_file("cpp")});
+    if (!unit_.toolkit.is_nvcc) return run(object(), {"-MD", "-MF", rule(), "-c", stage_.main_file("cpp")});
     // A launch may come from a macro or a header.
-    if (ProcessResult result = preprocess(); result.exit_code != 0) return result;
+    if (ProcessResult result = preprocess(); !result.made_file) return result;
     const std::string expanded = stage_.path("unit.ii");
     write_source_file(expanded, without_launch_syntax(std::string(as_text(read_file(expanded)))));
-    return run({"-c", "-o", object(), expanded});
+    return run(object(), {"-c", expanded});
   }
 
   [[nodiscard]] ProcessResult preprocess() const {
-    return run({"-MD", "-MF", rule(), "-E", "-o", stage_.path("unit.ii"), stage_.main_file("cpp")});
+    return run(stage_.path("unit.ii"), {"-MD", "-MF", rule(), "-E", stage_.main_file("cpp")});
   }
 
-  [[nodiscard]] ProcessResult run(const Arguments& action) const {
+  [[nodiscard]] ProcessResult run(const std::string& output, const Arguments& action) const {
     Arguments command = compiler_;
     const auto add = [&](const auto& flags) { command.insert(command.end(), flags.begin(), flags.end()); };
     add(kCompileFlags);
@@ -180,9 +180,9 @@ class HostUnit {
     // Code that no kernel reaches is then dropped, so inline PTX there does no harm.
     if (!is_clang(compiler_) && unit_.source.linked.empty()) command.emplace_back("-fwhole-program");
     add(options_.flags);
-    add(Arguments{"-I", builtins_});
+    add(Arguments{"-I", builtins_, "-o", output});
     add(action);
-    return run_process(command);
+    return run_to_make(output, command);
   }
 
   const Unit& unit_;
@@ -222,7 +222,7 @@ Bytes link(const Unit& first, const Arguments& compiler, const Arguments& object
   // It doubles the time that linking takes.
   if (cpp_library) command.emplace_back("-lstdc++");
   command.insert(command.end(), {"-lm", "-lc", "-lgcc"});
-  if (const ProcessResult result = run_process(command); result.exit_code != 0)
+  if (const ProcessResult result = run_to_make(folder + "/module.so", command); !result.made_file)
     refuse(first, compiler, result);
   return read_file(folder + "/module.so");
 }

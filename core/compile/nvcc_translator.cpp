@@ -101,15 +101,14 @@ class NvccTranslator final : public Translator {
  private:
   bool step(const Arguments& action, Architecture architecture, std::string_view output,
             Translation& result) const {
-    remove_file(stage_.path(output));
     Arguments command = {unit_.toolkit.compiler, "-arch=" + architecture_name(architecture), "-o",
                          stage_.path(output)};
     command.insert(command.end(), flags_.begin(), flags_.end());
     command.insert(command.end(), action.begin(), action.end());
-    const ProcessResult process = run_process(command);
+    const ProcessResult process = run_to_make(stage_.path(output), command);
     result.log += cat(result.log.empty() ? "" : "\n", stage_.with_own_paths(process.output));
     result.log.erase(result.log.find_last_not_of("\n ") + 1);
-    return process.exit_code == 0 && is_regular_file(stage_.path(output));
+    return process.made_file;
   }
 
   void note_files(Translation& result) const {

@@ -8,11 +8,14 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <system_error>
 #include <vector>
 
 #include "base/error.h"
+#include "platform/exit_hold.h"
 #include "platform/files.h"
+#include "platform/folders.h"
 
 namespace cubind {
 namespace {
@@ -35,6 +38,7 @@ std::string read_to_end(int descriptor) {
 }  // namespace
 
 ProcessResult run_process(std::span<const std::string> arguments, Messages messages) {
+  const ExitHold hold;
   const auto refuse = [&](int code) {
     fail(Status::Unavailable, "cannot run ", arguments[0], ": ", std::generic_category().message(code));
   };
@@ -57,8 +61,17 @@ ProcessResult run_process(std::span<const std::string> arguments, Messages messa
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  // An ignored signal is inherited, and nvcc could then not wait for its own steps.
+  sigset_t restored;
+  sigemptyset(&restored);
+  sigaddset(&restored, SIGCHLD);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigdefault(&attributes, &restored);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   pid_t child = 0;
-  const int started = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), variables.data());
+  const int started = posix_spawnp(&child, argv[0], &actions, &attributes, argv.data(), variables.data());
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   ProcessResult result;
@@ -66,12 +79,18 @@ ProcessResult run_process(std::span<const std::string> arguments, Messages messa
   close(ends[0]);
   if (started != 0) refuse(started);
 
-  // Where the host program ignores SIGCHLD there is no status to collect, and the caller finds out from the
-  // files that the child did or did not write.
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) return result;
   }
   result.exit_code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  return result;
+}
+
+ProcessResult run_to_make(const std::string& file, std::span<const std::string> arguments) {
+  remove_file(file);
+  ProcessResult result = run_process(arguments);
+  result.made_file = result.exit_code.value_or(0) == 0 && is_regular_file(file);
   return result;
 }
 

@@ -8,8 +8,11 @@
 namespace cubind {
 
 struct ProcessResult {
-  int exit_code = 0;   ///< 128 plus the signal, if one ended it.
-  std::string output;  ///< Standard output and error together.
+  /// 128 plus the signal, if one ended it. Unknown where the host program ignores SIGCHLD, or collects all
+  /// its children itself.
+  std::optional<int> exit_code;
+  std::string output;      ///< Standard output and error together.
+  bool made_file = false;  ///< Set by `run_to_make`.
 };
 
 enum class Messages : std::uint8_t { AsTheUserChose, Untranslated };
@@ -17,6 +20,10 @@ enum class Messages : std::uint8_t { AsTheUserChose, Untranslated };
 /// Runs a program to its end, with no shell and no input. Throws Unavailable if it cannot be started.
 ProcessResult run_process(std::span<const std::string> arguments,
                           Messages messages = Messages::AsTheUserChose);
+
+/// Runs a compiler or linker whose arguments tell it to write `file`. These leave no file when they fail, so
+/// `made_file` tells of success even with no exit code.
+ProcessResult run_to_make(const std::string& file, std::span<const std::string> arguments);
 
 /// The full path of a program on PATH, or of `name` itself if that is a path to one.
 std::optional<std::string> find_program(const std::string& name);
