@@ -19,6 +19,14 @@ namespace fs = std::filesystem;
 fs::path resolved(const std::string& path) {
   std::error_code error;
   fs::path place = fs::weakly_canonical(fs::absolute(path), error);
+  // That stops at a link to a file that does not exist yet.
+  std::error_code ignored;
+  for (int links = 0; !error && fs::is_symlink(place, ignored); ++links) {
+    constexpr int kMostLinks = 40;
+    if (links == kMostLinks) cannot_write(path, std::generic_category().message(ELOOP));
+    const fs::path target = fs::read_symlink(place, error);
+    if (!error) place = fs::weakly_canonical(place.parent_path() / target, error);
+  }
   if (error) cannot_write(path, error.message());
   return place;
 }
@@ -31,7 +39,7 @@ class Draft {
         place_(resolved(path_)),
         draft_(place_.parent_path() / cat(".cubind-", std::random_device()(), ".tmp")) {
     std::error_code ignored;
-    if (fs::exists(place_, ignored) && !fs::is_regular_file(place_, ignored))
+    if (fs::exists(path_, ignored) && !fs::is_regular_file(place_, ignored))
       cannot_write(path_, "it is not a regular file");
     std::FILE* file = std::fopen(draft_.c_str(), "wbx");
     if (file == nullptr) cannot_write(path_, std::generic_category().message(errno));

@@ -68,8 +68,9 @@ def test_a_failure_leaves_every_file_as_it_was(tmp_path: Path) -> None:
     assert f"cannot write '{saved}'" in result.stderr
 
 
-def test_a_link_is_written_through(tmp_path: Path) -> None:
-    (tmp_path / "link").symlink_to(write(tmp_path / "real", "old"))
+@pytest.mark.parametrize("dangling", [False, True])
+def test_a_link_is_written_through(tmp_path: Path, dangling: bool) -> None:
+    (tmp_path / "link").symlink_to("real" if dangling else write(tmp_path / "real", "old"))
     output("compile", write(tmp_path / "a.cu", KERNEL), "-t", "sm_90", "-o", tmp_path / "link")
     assert (tmp_path / "link").is_symlink()
     assert described(tmp_path / "real")["kernels"][0]["name"] == "put"
