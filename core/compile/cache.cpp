@@ -23,6 +23,11 @@ constexpr std::uint64_t kMostEntries = 2048;
 constexpr char kByContents = 'c';
 constexpr char kByStamp = 's';
 
+bool is_entry_name(std::string_view name) {
+  constexpr std::size_t kKeyLength = 2 * sizeof(Checksum);
+  return name.find_first_not_of("0123456789abcdef") == kKeyLength && name.substr(kKeyLength) == kSuffix;
+}
+
 void add_state(Digest& digest, char mark, const std::string& path) {
   digest.add(cat(mark, path));
   if (mark == kByStamp) return digest.add(stamp_of(path));
@@ -96,7 +101,7 @@ std::shared_ptr<const Program> Cache::find(const std::string& key) const {
   const std::string path = path_of(key);
   if (!is_regular_file(path)) return nullptr;
   try {
-    const Bytes entry = read_file(path);
+    const Bytes entry = read_private_file(path);
     const ByteView saved = current_program(entry);
     if (saved.empty()) return nullptr;
     std::shared_ptr<const Program> program = deserialize(saved);
@@ -115,7 +120,7 @@ void Cache::store(const std::string& key, const Program& program, const Dependen
     Bytes bytes = serialize(program);
     bytes.insert(bytes.begin(), as_bytes(*head).begin(), as_bytes(*head).end());
     if (bytes.size() > most_bytes_ / 2) return;
-    write_file(path_of(key), bytes);
+    write_private_file(path_of(key), bytes);
   } catch (const Error&) {
     return;
   }
@@ -130,8 +135,7 @@ void Cache::trim() const {
   };
   std::vector<Entry> entries;
   for (const std::string& name : list_folder(folder_)) {
-    // This takes in the drafts that a killed process leaves.
-    if (name.find(kSuffix) == std::string::npos) continue;
+    if (!is_entry_name(name) && !is_draft_name(name)) continue;
     const std::string path = cat(folder_, "/", name);
     if (const auto status = file_status(path)) {
       entries.push_back({status->modified, std::max(status->size, most_bytes_ / kMostEntries), path});

@@ -18,6 +18,7 @@ struct Dependencies {
 };
 
 /// Programs on disk, a file each, shared safely by any number of processes. Every failure is a miss.
+/// A key is a Digest's `hex()`.
 class Cache {
  public:
   /// Nothing if the cache is turned off, or its folder is not this user's alone.
@@ -27,7 +28,7 @@ class Cache {
 
   Cache(std::string folder, std::uint64_t most_bytes) : folder_(std::move(folder)), most_bytes_(most_bytes) {}
 
-  /// Null for a miss, as when a dependency has changed.
+  /// Null for a miss, as when a dependency has changed, or someone else could have written the entry.
   [[nodiscard]] std::shared_ptr<const Program> find(const std::string& key) const;
   /// Stores nothing if a dependency was changed after `started`, a time as in FileStatus, since the compiler
   /// may have read either state. Removes the entries used longest ago, if the cache has grown too large.

@@ -1,5 +1,6 @@
 #include "compile/cache.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "caching.h"
@@ -12,6 +13,9 @@ namespace cubind {
 namespace {
 
 namespace fs = std::filesystem;
+
+std::string numbered_key(int number) { return cat(std::string(32 - cat(number).size(), '0'), number); }
+std::string entry_name(int number) { return numbered_key(number) + ".program"; }
 
 TEST_F(Caching, AHitRunsNoCompilerAndGivesTheSameProgram) {
   for (const Target target : {kHopper, Target{}}) {
@@ -90,30 +94,77 @@ TEST_F(Caching, AnotherUsersFolderIsNotPrivate) {
   EXPECT_FALSE(make_private_folder(given_away ? entries() : "/"));
 }
 
+TEST_F(Caching, AnEntryIsPrivateWhateverTheUmaskAndIsReplacedIfOthersCouldWriteIt) {
+  const mode_t before = umask(0);
+  EXPECT_FALSE(hits(simple));
+  umask(before);
+  const std::string entry = cat(entries(), "/", list_folder(entries()).at(0));
+  EXPECT_EQ(fs::status(entry).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  for (const fs::perms open : {fs::perms::group_write, fs::perms::others_write}) {
+    fs::permissions(entry, open, fs::perm_options::add);
+    EXPECT_FALSE(hits(simple));
+    EXPECT_TRUE(hits(simple));
+  }
+}
+
+TEST_F(Caching, AnotherUsersEntryIsReplaced) {
+  EXPECT_FALSE(hits(simple));
+  const std::string entry = cat(entries(), "/", list_folder(entries()).at(0));
+  if (chown(entry.c_str(), geteuid() + 1, getegid()) != 0) GTEST_SKIP() << "Needs a second user";
+  EXPECT_FALSE(hits(simple));
+  EXPECT_TRUE(hits(simple));
+}
+
+TEST_F(Caching, ALinkInAnEntrysPlaceIsNeitherReadNorWrittenThrough) {
+  EXPECT_FALSE(hits(simple));
+  const std::string entry = cat(entries(), "/", list_folder(entries()).at(0));
+  fs::rename(entry, path("elsewhere"));
+  fs::create_symlink(path("elsewhere"), entry);
+  EXPECT_FALSE(hits(simple));
+  EXPECT_FALSE(fs::is_symlink(entry));
+}
+
+TEST_F(Caching, OnlyEntriesAndDraftsAreRemovedToMakeRoom) {
+  reflect(simple);
+  const std::uint64_t room = serialize(*program).size() * 3;
+  const auto add_old = [&](const std::string& name) {
+    fs::last_write_time(write("small/" + name, std::string(room, ' ')),
+                        fs::file_time_type::clock::now() - std::chrono::hours(1));
+  };
+  std::set<std::string> kept = {"model.program",        "a.program",         "notes.programming",
+                                entry_name(1) + ".bak", "x" + entry_name(1), ".cubind-notes.tmp",
+                                ".cubind-.tmp",         ".cubind-1-.tmp"};
+  std::ranges::for_each(kept, add_old);
+  add_old(entry_name(1));
+  add_old(".cubind-123-4.tmp");
+  Cache(path("small"), room).store(numbered_key(2), *program);
+  kept.insert(entry_name(2));
+  EXPECT_EQ(list_folder(path("small")), std::vector(kept.begin(), kept.end()));
+}
+
 TEST_F(Caching, TheEntriesUsedLongestAgoMakeRoom) {
   reflect(simple);
   fs::create_directory(path("small"));
   const Cache cache(path("small"), serialize(*program).size() * 5 / 2);
-  cache.store("a", *program);
-  cache.store("b", *program);
-  const auto now = fs::last_write_time(path("small/b.program"));
-  fs::last_write_time(path("small/a.program"), now - std::chrono::hours(2));
-  fs::last_write_time(path("small/b.program"), now - std::chrono::hours(1));
-  EXPECT_NE(cache.find("a"), nullptr);
-  cache.store("c", *program);
-  EXPECT_EQ(join(list_folder(path("small"))), "a.program, c.program");
+  cache.store(numbered_key(1), *program);
+  cache.store(numbered_key(2), *program);
+  const auto now = fs::last_write_time(path("small/" + entry_name(2)));
+  fs::last_write_time(path("small/" + entry_name(1)), now - std::chrono::hours(2));
+  fs::last_write_time(path("small/" + entry_name(2)), now - std::chrono::hours(1));
+  EXPECT_NE(cache.find(numbered_key(1)), nullptr);
+  cache.store(numbered_key(3), *program);
+  EXPECT_EQ(join(list_folder(path("small"))), cat(entry_name(1), ", ", entry_name(3)));
 }
 
 TEST_F(Caching, NoMoreThan2048EntriesAreKept) {
   EXPECT_FALSE(hits(simple));
   const auto earlier = fs::file_time_type::clock::now() - std::chrono::hours(1);
   for (int i = 0; i < 2048; ++i)
-    fs::last_write_time(write(cat("cache/programs/", i, ".program"), "small"),
-                        earlier + std::chrono::seconds(i));
+    fs::last_write_time(write("cache/programs/" + entry_name(i), "small"), earlier + std::chrono::seconds(i));
   EXPECT_FALSE(hits(simple, {80}));
   EXPECT_EQ(list_folder(entries()).size(), 2048);
-  EXPECT_FALSE(fs::exists(entries() + "/1.program"));
-  EXPECT_TRUE(fs::exists(entries() + "/2.program"));
+  EXPECT_FALSE(fs::exists(entries() + "/" + entry_name(1)));
+  EXPECT_TRUE(fs::exists(entries() + "/" + entry_name(2)));
   EXPECT_TRUE(hits(simple));
 }
 
@@ -144,9 +195,9 @@ TEST_F(Caching, AnEntryWithAnyDamageToItsDependenciesIsAMiss) {
   for (std::size_t at = 0; at < whole.size() - serialize(*program).size(); ++at) {
     Bytes changed = whole;
     changed[at] ^= std::byte{1};
-    write("own/a.program", as_text(changed));
+    write_private_file(path("own/a.program"), changed);
     ASSERT_EQ(cache.find("a"), nullptr) << at;
-    write("own/a.program", as_text(whole).substr(0, at));
+    write_private_file(path("own/a.program"), ByteView(whole).first(at));
     ASSERT_EQ(cache.find("a"), nullptr) << at;
   }
 }
