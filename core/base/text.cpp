@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 #include <charconv>
 #include <numeric>
@@ -48,6 +49,24 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
     out += part;
   }
   return out;
+}
+
+bool is_utf8(std::string_view text) {
+  constexpr std::array<std::uint32_t, 5> kLeastOfLength = {0, 0, 0x80, 0x800, 0x10000};
+  for (std::size_t at = 0; at < text.size();) {
+    const auto first = static_cast<unsigned char>(text[at++]);
+    const int length = std::countl_one(first);
+    if (length == 0) continue;
+    if (length == 1 || length > 4) return false;
+    std::uint32_t point = first & (0x7fU >> length);
+    for (int i = 1; i < length; ++i, ++at) {
+      if (at == text.size() || (text[at] & 0xc0) != 0x80) return false;
+      point = point << 6 | (text[at] & 0x3f);
+    }
+    if (point < kLeastOfLength[length] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000))
+      return false;
+  }
+  return true;
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

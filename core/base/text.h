@@ -29,6 +29,9 @@ inline constexpr std::string_view kWhiteSpace = " \t\n\v\f\r";
 /// Without any of `marks` at either end.
 std::string_view trimmed(std::string_view text, std::string_view marks = " ");
 
+/// Strictly so: with no overlong forms, no surrogates and nothing past U+10FFFF.
+bool is_utf8(std::string_view text);
+
 /// "1 value", "3 values".
 std::string counted(std::uint64_t count, std::string_view noun);
 

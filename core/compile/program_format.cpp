@@ -6,6 +6,7 @@
 #include "compile/digest.h"
 #include "compile/targets.h"
 #include "compile/type_format.h"
+#include "reflect/name_check.h"
 #include "types/limits.h"
 
 namespace cubind {
@@ -101,6 +102,7 @@ std::shared_ptr<const Interface> read_interface(WireReader& in) {
         {.name = in.text(), .type = types.read_reference(in), .listed = in.choice(true)});
     require_intact(interface->types.back().type != nullptr, "a named type is missing");
   }
+  check_names(*interface);
   return interface;
 }
 

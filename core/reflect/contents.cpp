@@ -1,11 +1,13 @@
 #include "reflect/contents.h"
 
+#include "reflect/name_check.h"
 #include "reflect/names.h"
 #include "types/limits.h"
 
 namespace cubind {
 
 KernelInfo& ImageContents::add_kernel(std::string_view symbol) {
+  check_name(symbol);
   KernelInfo& kernel = kernels.emplace_back();
   kernel.symbol = symbol;
   CppName name = cpp_name(kernel.symbol);
@@ -16,6 +18,7 @@ KernelInfo& ImageContents::add_kernel(std::string_view symbol) {
 }
 
 GlobalInfo& ImageContents::add_global(std::string_view symbol, std::uint64_t size, Space space) {
+  check_name(symbol);
   if (size > kMostTypeBytes) {
     fail(Status::BadImage, "the image is damaged: '", symbol, "' takes ", size,
          " bytes. Build or copy it again.");

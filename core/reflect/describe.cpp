@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "reflect/name_check.h"
 #include "reflect/names.h"
 #include "reflect/type_builder.h"
 #include "types/builtin.h"
@@ -167,6 +168,7 @@ class Describer {
     const auto order = [](const EntityName& entity) { return std::tie(entity.name, entity.symbol); };
     std::ranges::sort(interface_->kernels, {}, order);
     std::ranges::sort(interface_->globals, {}, order);
+    check_names(*interface_);
     return interface_;
   }
 

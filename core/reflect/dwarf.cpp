@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <memory>
 
+#include "reflect/name_check.h"
 #include "reflect/names.h"
+#include "types/limits.h"
 
 namespace cubind {
 namespace {
@@ -97,6 +99,21 @@ Encoding encoding_of(std::uint64_t encoding) {
   return is_unsigned ? Encoding::Unsigned : Encoding::Other;
 }
 
+/// Bounds every walk along `type` links. `entries` is how many there are in all.
+void check_chain(const DebugEntry& entry, std::size_t entries) {
+  constexpr std::size_t kLongestChain = 1024;
+  std::size_t length = 0;
+  int layers = 0;
+  for (const DebugEntry* link = entry.type; link != nullptr; link = link->type) {
+    if (++length > entries) damaged("a type is defined by itself");
+    layers += static_cast<int>(link->tag == Tag::Pointer || link->tag == Tag::Array);
+  }
+  if (length <= kLongestChain) return;
+  if (layers > kMostNesting) refuse_nesting(Status::Unsupported, "");
+  fail(Status::Unsupported, "a type is defined through more than ", kLongestChain,
+       " typedefs and qualifiers, which is the limit");
+}
+
 using Die = std::unique_ptr<Dwarf_Die_s, decltype(&dwarf_dealloc_die)>;
 using Attribute = std::unique_ptr<Dwarf_Attribute_s, decltype(&dwarf_dealloc_attribute)>;
 
@@ -184,7 +201,7 @@ class DwarfReader {
     switch (name) {
         // clang-format off
       case DW_AT_name: entry.name = text(attribute); break;
-      case DW_AT_linkage_name: case DW_AT_MIPS_linkage_name: entry.symbol = text(attribute); break;
+      case DW_AT_linkage_name: case DW_AT_MIPS_linkage_name: entry.symbol = text(attribute); check_name(entry.symbol); break;
       case DW_AT_type: entry.type = target(attribute); break;
       case DW_AT_byte_size: entry.size = number(attribute); break;
       case DW_AT_encoding: entry.encoding = encoding_of(number(attribute)); break;
@@ -252,13 +269,7 @@ class DwarfReader {
 DebugInfo::DebugInfo(const ImageContents& image, std::span<const std::string> toolkit_dirs) {
   if (!image.debug_sections.contains(".debug_info")) return;
   DwarfReader(image, toolkit_dirs, *this).read();
-  for (const auto& [offset, entry] : entries_) {
-    constexpr int kLongestChain = 1024;
-    int length = 0;
-    for (const DebugEntry* link = entry.type; link != nullptr; link = link->type) {
-      if (++length > kLongestChain) damaged("a type is defined by itself");
-    }
-  }
+  for (const auto& [offset, entry] : entries_) check_chain(entry, entries_.size());
   for (const DebugEntry* entry : top_level_) {
     if (entry->tag != Tag::Function && entry->tag != Tag::Variable) continue;
     by_symbol_.try_emplace(entry->symbol.empty() ? entry->name : entry->symbol, entry);

@@ -55,7 +55,7 @@ struct DebugEntry {
 /// An image's DWARF, read whole. No chain of `type` links in it is circular.
 class DebugInfo {
  public:
-  /// Files under `toolkit_dirs` are the toolkit's. Throws BadImage for damaged data.
+  /// Files under `toolkit_dirs` are the toolkit's. Throws BadImage for damage, and Unsupported past a limit.
   DebugInfo(const ImageContents& image, std::span<const std::string> toolkit_dirs);
   DebugInfo(const DebugInfo&) = delete;
   DebugInfo& operator=(const DebugInfo&) = delete;

@@ -238,5 +238,18 @@ TEST_F(Types, TextureObjectsAreNotIntegers) {
   EXPECT_EQ(given[2].type->fields[2].type->kind, Kind::Scalar);
 }
 
+using LongChains = Compiling;
+
+TEST_F(LongChains, AreRefusedByTheLimitThatTheyPass) {
+  for (const int depth : {200, 2000}) {
+    const Source pointers{.text = cat("__device__ int", std::string(depth, '*'), " deep;")};
+    EXPECT_TRUE(refused([&] { reflect(pointers); }, Status::Unsupported, {"more than 128 deep"})) << depth;
+  }
+  Source typedefs{.text = "typedef int T0;"};
+  for (int i = 0; i < 1100; ++i) typedefs.text += cat("typedef T", i, " T", i + 1, ";");
+  typedefs.text += "__device__ T1100 deep;";
+  EXPECT_TRUE(refused([&] { reflect(typedefs); }, Status::Unsupported, {"more than 1024 typedefs"}));
+}
+
 }  // namespace
 }  // namespace cubind
