@@ -5,6 +5,7 @@
 
 #include "reflect/contents.h"
 #include "reflect/names.h"
+#include "reflect/ptx_ending.h"
 #include "reflect/ptx_tokens.h"
 #include "types/limits.h"
 
@@ -41,6 +42,7 @@ class PtxReader {
     std::string_view last;
     while (!tokens_.peek().empty()) {
       const std::string_view token = tokens_.take();
+      ending_.note(token);
       if (token == ".version") {
         contents_.cuda_version = cuda_version_of(tokens_.take());
       } else if (token == ".target") {
@@ -49,14 +51,18 @@ class PtxReader {
         read_file_name();
       } else if (token == ".section") {
         read_section();
+        ending_.close();
       } else if (token == ".entry" || token == ".func") {
         read_function(token == ".entry", last);
+        ending_.close();
       } else if (token == ".global" || token == ".const" || token == ".shared") {
         read_variables(token, last);
+        ending_.close();
       }
       last = token;
     }
     if (contents_.architecture.number == 0) tokens_.refuse("a .target directive");
+    ending_.check(tokens_);
     mark_dynamic_shared();
     return std::move(contents_);
   }
@@ -78,6 +84,7 @@ class PtxReader {
   void read_file_name() {
     const std::uint64_t number = tokens_.take_number();
     const std::string_view quoted = tokens_.take();
+    ending_.note(quoted);
     if (quoted.size() >= 2) contents_.files[number] = quoted.substr(1, quoted.size() - 2);
   }
 
@@ -246,6 +253,7 @@ class PtxReader {
   }
 
   PtxTokens tokens_;
+  PtxEnding ending_;
   ImageContents contents_;
   /// For each variable and device function, those that mention it.
   std::unordered_map<std::string_view, std::vector<std::string_view>> users_;

@@ -53,7 +53,9 @@ void PtxTokens::skip_blanks() {
     } else if (text_[at_] == '#' || (text_[at_] == '/' && text_.compare(at_, 2, "//") == 0)) {
       at_ = std::min(text_.find('\n', at_), text_.size());
     } else if (text_[at_] == '/' && text_.compare(at_, 2, "/*") == 0) {
-      at_ = std::min(text_.find("*/", at_ + 2), text_.size() - 2) + 2;
+      const std::size_t end = text_.find("*/", at_ + 2);
+      ends_in_comment_ = end == std::string_view::npos;
+      at_ = ends_in_comment_ ? text_.size() : end + 2;
     } else {
       return;
     }

@@ -19,6 +19,8 @@ class PtxTokens {
   std::uint64_t take_number();
   /// Whether the next token touches the last one taken, as ".u32" touches "add".
   [[nodiscard]] bool attached() const { return attached_; }
+  /// Whether the end of the text has been met inside a block comment.
+  [[nodiscard]] bool ends_in_comment() const { return ends_in_comment_; }
 
   [[noreturn]] void refuse(std::string_view expected) const;
 
@@ -30,6 +32,7 @@ class PtxTokens {
   std::string_view token_;
   std::size_t at_ = 0;
   bool attached_ = false;
+  bool ends_in_comment_ = false;
 };
 
 }  // namespace cubind

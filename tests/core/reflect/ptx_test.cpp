@@ -54,6 +54,41 @@ TEST(Ptx, TextThatEndsInsideAKernelIsRefused) {
   EXPECT_TRUE(refused([] { read_ptx(".version 8.0\n"); }, Status::BadImage, {".target"}));
 }
 
+TEST(Ptx, TextThatEndsInsideAnyStatementIsRefused) {
+  for (const std::string_view statement :
+       {".address_size 64", ".visible .entry k() { ret; }", ".weak .func f() { ret; }", ".extern .func g();",
+        ".common .global .u32 x;", ".const .u32 c = 1;", ".extern .shared .b8 s[];", ".pragma \"nounroll\";",
+        ".alias a, b;", ".file 1 \"a\\\"b.cu\"", ".section .debug_loc { }", "/* note */", ", debug"}) {
+    const std::string start = ".version 8.4\n.target sm_90\n";
+    EXPECT_NO_THROW(read_ptx(cat(start, statement))) << statement;
+    for (std::size_t size = 1; size < statement.size(); ++size) {
+      for (const char* end : {"", "\n"}) {
+        const std::string text = cat(start, statement.substr(0, size), end);
+        EXPECT_TRUE(refused([&] { read_ptx(text); }, Status::BadImage, {"truncated"})) << text;
+      }
+    }
+  }
+}
+
+TEST(Ptx, DirectivesOfLaterVersionsArePassedOver) {
+  for (const char* statement :
+       {".novel", ".novel 3", ".novel a, 1.5", ".novel \"text\"", ".novel(a)", ".novel .b32",
+        ".visible .novel x[2];", ".weak .novel x { a; { b; } }", ".target sm_90, novel",
+        ".file 1 \"a.cu\", 1700000000, 12", "// .visible .en"}) {
+    EXPECT_EQ(read_ptx(cat(kPtx, statement)).kernels.size(), 2) << statement;
+    EXPECT_EQ(read_ptx(cat(kPtx, statement, "\n.entry last() {}")).kernels.size(), 3) << statement;
+  }
+  for (const char* cut : {".visible .nov", ".novel a,", ".novel { a;", ".novel \"te"})
+    EXPECT_TRUE(refused([&] { read_ptx(cat(kPtx, cut)); }, Status::BadImage)) << cut;
+}
+
+TEST(Ptx, ATypeThatPointsToItselfIsDamage) {
+  const std::string text =
+      cat(kPtx, ".section .debug_abbrev { .b8 1,17,1,0,0, 2,15,0,73,19,0,0, 0 }",
+          ".section .debug_info { .b32 14 .b8 2,0 .b32 .debug_abbrev .b8 8,1,2 .b32 12 .b8 0 }");
+  EXPECT_TRUE(refused([&] { describe(read_ptx(text)); }, Status::BadImage, {"defined by itself"}));
+}
+
 TEST(Ptx, DamagedDebugDataIsRefused) {
   const std::string text = cat(kPtx, ".section .debug_abbrev { .b8 1,17,1,0,0,0 }",
                                ".section .debug_info { .b32 12 .b8 2,0 .b32 .debug_abbrev .b8 8,1,9,9,9,9 }");
