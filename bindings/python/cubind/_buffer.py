@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 from . import _native
 from ._dtypes import DType, TypeLike, as_dtype, as_type, interface_descr, readable_dtype, unshared
 from ._errors import ArgumentError, BadIndexError, BadValueError, TypeMismatchError
-from ._handle import Handle, Pointable, as_tuple, call, call_allocating, info, integer, make, text
+from ._handle import Handle, Pointable, as_tuple, call, call_allocating, info, integer, make, retained, text
 from ._interop import DLPACK_CPU, DLPACK_CUDA, LEGACY_STREAM, export_dlpack
-from ._memory import VALUE, data_address, describe_array
+from ._memory import BYTES_DATA, VALUE, data_address, describe_array
 from ._native import lib
 from ._results import Shape, Snapshot, shape_at, with_wide_integers
 from ._stream import StreamLike, stream_handle
@@ -38,6 +38,11 @@ def packed_shape(shape: int | Sequence[int]) -> tuple[bytes, int]:
     """A shape and its rank, as C takes them."""
     lengths = as_tuple(shape)
     return b"".join(_pack_length(integer(length, "a length", -1)) for length in lengths), len(lengths)
+
+
+def _buffer_info(handle: int) -> _native.BufferInfo:
+    """Its `shape` and `strides` may be followed only for a handle that no other thread can release."""
+    return info(lib.cubind_buffer_get_info, handle, _native.BufferInfo)
 
 
 def _is_one_element(data: object) -> bool:
@@ -62,7 +67,7 @@ class _DeviceMemory(Pointable):
 
     @property
     def _info(self) -> _native.BufferInfo:
-        return info(lib.cubind_buffer_get_info, self._handle, _native.BufferInfo)
+        return _buffer_info(self._handle)
 
     @property
     def type(self) -> Type:
@@ -104,8 +109,9 @@ class Buffer(_DeviceMemory):
     @property
     def shape(self) -> Shape:
         """The lengths of its axes; empty for a single element."""
-        details = self._info
-        return shape_at(details.shape, details.rank)
+        with retained(self) as buffer:
+            details = _buffer_info(buffer._handle)
+            return shape_at(details.shape, details.rank)
 
     @property
     def size(self) -> int:
@@ -152,25 +158,27 @@ class Buffer(_DeviceMemory):
         `out` is an array to fill, and `dtype` one to convert to. With `deep`, pointers are replaced by the
         data that they point to, and the result is read-only.
         """
-        shape = self.shape
-        if out is None and dtype is None and (not shape or (deep and self.type._info.has_pointers)):
+        shape, kind = self.shape, self.type
+        if out is None and dtype is None and (not shape or (deep and kind._info.has_pointers)):
             return snapshot(self, self.device, deep, stream).root()
-        if deep and self.type._info.has_pointers:
+        if deep and kind._info.has_pointers:
             raise ArgumentError("a deep read makes its own result, so it takes no out= or dtype=")
         if out is not None and dtype is not None:
             raise ArgumentError("give out= or dtype=, not both")
-        result = empty_for(self.type, shape, dtype) if out is None else out
+        result = empty_for(kind, shape, dtype) if out is None else out
         # A read on a named stream into a pinned array must not wait.
         if out is None or stream is None:
             wait_to_read(self.device._handle, stream_handle(stream))
-        if out is None and dtype is None and self.dtype == self.type.dtype:
+        if out is None and dtype is None and self.dtype == kind.dtype:
             # As the device's own type, a struct's padding may be overwritten too, which makes it one copy.
-            lengths = self._info.shape or 0
-            destination = VALUE.pack(self.type._handle, data_address(result), lengths, 0, 0, len(shape), 0)
+            lengths = b"".join(map(_pack_length, shape))
+            destination = VALUE.pack(
+                kind._handle, data_address(result), id(lengths) + BYTES_DATA, 0, 0, len(shape), 0
+            )
             call_allocating(lib.cubind_buffer_read, self._handle, destination, stream_handle(stream))
         else:
             read_into(lib.cubind_buffer_read, self, result, stream)
-        return with_wide_integers(result, self.type) if out is None and dtype is None else result
+        return with_wide_integers(result, kind) if out is None and dtype is None else result
 
     def copy(self, stream: StreamLike = None) -> Buffer:
         """A new contiguous buffer with the same contents."""
@@ -282,12 +290,12 @@ class Buffer(_DeviceMemory):
             raise AttributeError("a buffer on the host device has no __cuda_array_interface__")
         call(lib.cubind_buffer_lend, self._handle, 0)
         # The consumer keeps only this object alive, and an explicit release must not free its memory.
-        self._lent = Handle(make(lib.cubind_retain, self._handle))
-        details, dtype = self._info, self.type.dtype
+        lent = self._lent = retained(self)
+        details, dtype = _buffer_info(lent._handle), self.type.dtype
         inner = np.empty(dtype.shape, dtype.base).strides
         return {
             "version": 3,
-            "shape": self.shape + dtype.shape,
+            "shape": shape_at(details.shape, details.rank) + dtype.shape,
             "typestr": dtype.base.str,
             "descr": interface_descr(dtype.base),
             "data": (details.address if details.count else 0, bool(details.read_only)),
@@ -302,7 +310,7 @@ class Buffer(_DeviceMemory):
 
 
 def _wrap_pointer(device: Device, handle: int) -> Buffer | Address | Texture:
-    details = info(lib.cubind_buffer_get_info, handle, _native.BufferInfo)
+    details = _buffer_info(handle)
     return Texture(handle) if details.is_texture else (Buffer if details.owned else Address)(handle, device)
 
 

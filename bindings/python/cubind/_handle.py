@@ -7,7 +7,7 @@ from ctypes import Structure, byref, c_uint64, sizeof
 from typing import Any, Self, TypeVar
 
 from ._errors import ArgumentError, TypeMismatchError, error_for
-from ._native import OUT_OF_MEMORY
+from ._native import OUT_OF_MEMORY, lib
 from ._speedups import NOT_SIMPLE, Owner
 
 _Info = TypeVar("_Info", bound=Structure)
@@ -110,6 +110,11 @@ class Resource(Handle):
 
     def __exit__(self, *exception: object) -> None:
         self.release()
+
+
+def retained(owner: Handle) -> Resource:
+    """A handle of the caller's own. What the owner's handle lends would not survive a release elsewhere."""
+    return Resource(make(lib.cubind_retain, owner._handle))
 
 
 class Pointable(Resource):
