@@ -309,7 +309,8 @@ class Buffer(_DeviceMemory):
         return f"<cubind.Buffer of {self.type.name}, shape {self.shape}, on {self.device.id}>"
 
 
-def _wrap_pointer(device: Device, handle: int) -> Buffer | Address | Texture:
+def wrap_pointer(device: Device, handle: int) -> Buffer | Address | Texture:
+    """The owner of a new handle, of the class that fits what it stands for."""
     details = _buffer_info(handle)
     return Texture(handle) if details.is_texture else (Buffer if details.owned else Address)(handle, device)
 
@@ -321,7 +322,7 @@ def snapshot(
     queue = stream_handle(stream)
     wait_to_read(device._handle, queue)
     handle = make(lib.cubind_snapshot_take, source._handle, bool(deep), queue)
-    return Snapshot(handle, partial(_wrap_pointer, device), writable)
+    return Snapshot(handle, partial(wrap_pointer, device), writable)
 
 
 def empty_for(kind: Type, shape: Shape, dtype: TypeLike | None) -> NDArray[Any]:

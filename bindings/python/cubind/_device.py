@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._buffer import Buffer, Texture, packed_shape
+from ._buffer import Buffer, Texture, packed_shape, wrap_pointer
 from ._dtypes import TypeLike, as_type
-from ._errors import ArgumentError, BadValueError, TypeMismatchError
+from ._errors import ArgumentError, BadValueError, TypeMismatchError, error_for
 from ._graph import Graph
 from ._handle import Handle, Pointable, as_tuple, call, call_allocating, info, integer, make, text
 from ._interop import borrow, borrow_address, settle_offers
@@ -34,6 +34,8 @@ from ._values import describe
 from ._waiting import wait_for
 
 _EDGES = ("clamp", "border", "wrap", "mirror")
+# No handle. A call that fails, or is never made, leaves it in its output.
+_UNANSWERED = 2**64 - 1
 
 
 class Statistics(NamedTuple):
@@ -276,16 +278,20 @@ class Device(Handle):
         )
 
     def persistent(self, name: str, factory: Callable[[], object]) -> Any:
-        """The Buffer or Jagged stored under a name, until `forget`. The first call gets it from `factory`.
+        """The Buffer, Jagged or Texture stored under a name, until `forget`.
 
-        The factory may also return host data, which is uploaded. If it raises, nothing is stored.
+        The first call gets it from `factory`, which may also return host data to upload. If the factory
+        raises, nothing is stored.
         """
         key = text(name, "a persistent name")
-        if found := make(lib.cubind_device_claim, self._handle, key):
-            is_jagged = lib.cubind_jagged_count(found, ctypes.byref(ctypes.c_uint64())) == _native.OK
-            return Jagged(found, self) if is_jagged else Buffer(found, self)
-        stored = 0
+        found, stored = ctypes.c_uint64(_UNANSWERED), 0
         try:
+            # Ctrl-C during the wait is raised as this returns, when the name may be ours.
+            call_allocating(lib.cubind_device_claim, self._handle, key, ctypes.byref(found))
+            if found.value:
+                is_jagged = lib.cubind_jagged_count(found, ctypes.byref(ctypes.c_uint64())) == _native.OK
+                handle = make(lib.cubind_retain, found)
+                return Jagged(handle, self) if is_jagged else wrap_pointer(self, handle)
             made = factory()
             if made is None:
                 raise TypeMismatchError(
@@ -294,7 +300,12 @@ class Device(Handle):
             data = made if isinstance(made, Pointable) else self.array(made)
             stored = data._handle
         finally:
-            call(lib.cubind_device_store, self._handle, key, stored)
+            # Not through `call`: Ctrl-C can be raised on entering any Python function.
+            if not found.value:
+                if status := lib.cubind_device_store(self._handle, key, stored):
+                    raise error_for(status)
+            elif found.value != _UNANSWERED:
+                lib.cubind_release(found)
         return data
 
     def forget(self, name: str) -> None:

@@ -38,7 +38,19 @@ def needs_ctypes(status: int) -> bool:
 
 
 def make(function: Callable[..., int], *arguments: object) -> int:
-    """Calls a C function whose last argument receives a handle or a count."""
+    """Calls a C function whose last argument receives a handle."""
+    result = c_uint64()
+    try:
+        call_allocating(function, *arguments, byref(result))
+    except BaseException:
+        # Ctrl-C during a call is raised once it has returned, and so after it has succeeded.
+        lib.cubind_release(result.value)
+        raise
+    return result.value
+
+
+def ask(function: Callable[..., int], *arguments: object) -> int:
+    """Calls a C function whose last argument receives a number."""
     result = c_uint64()
     call_allocating(function, *arguments, byref(result))
     return result.value

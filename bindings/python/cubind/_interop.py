@@ -12,7 +12,7 @@ import numpy as np
 from . import _native
 from ._dtypes import type_of
 from ._errors import BadValueError, Error, TypeMismatchError
-from ._handle import integer, make
+from ._handle import ask, integer, make
 from ._native import lib
 from ._type import Type
 
@@ -139,7 +139,8 @@ def _from_dlpack(device: int, array: Any, read_only: bool) -> int:
     if not versioned and not _capsule_is(capsule, _NAMES[False]):
         raise TypeMismatchError(f"the {type(array).__name__}'s __dlpack__ gave no unused DLPack capsule")
     flags = _native.DLPACK_VERSIONED * versioned | _native.DLPACK_READ_ONLY * read_only
-    handle = make(
+    # The capsule owns the tensor until it is renamed, so the release in `make` would delete that twice.
+    handle = ask(
         lib.cubind_buffer_from_dlpack, device, _capsule_pointer(capsule, _NAMES[versioned]), flags, stream
     )
     _rename_capsule(capsule, _USED_NAMES[versioned])
@@ -203,7 +204,7 @@ def export_dlpack(buffer: int, stream: int, versioned: bool) -> object:
     """A capsule that keeps the buffer alive."""
     settle_offers()
     offer = _Offer(
-        make(lib.cubind_buffer_to_dlpack, buffer, _native.DLPACK_VERSIONED * versioned, stream), versioned
+        ask(lib.cubind_buffer_to_dlpack, buffer, _native.DLPACK_VERSIONED * versioned, stream), versioned
     )
     capsule = offer.capsule
     _offers.append(offer)

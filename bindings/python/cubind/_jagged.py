@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ._buffer import Buffer, snapshot
-from ._handle import Pointable, call_allocating, make, needs_ctypes
+from ._handle import Pointable, ask, call_allocating, make, needs_ctypes
 from ._native import lib
 from ._speedups import append_rows
 from ._stream import StreamLike
@@ -74,7 +74,7 @@ class Jagged(Pointable):
         return iter(snapshot(self, self.device, False, None).root())
 
     def __len__(self) -> int:
-        return make(lib.cubind_jagged_count, self._handle)
+        return ask(lib.cubind_jagged_count, self._handle)
 
     def __repr__(self) -> str:
         return (

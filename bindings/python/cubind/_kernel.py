@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 from . import _native
 from ._errors import ArgumentError, TypeMismatchError
-from ._handle import Resource, as_tuple, call, call_allocating, info, integer, make
+from ._handle import Resource, as_tuple, ask, call, call_allocating, info, integer, make
 from ._native import lib
 from ._speedups import Call
 from ._stream import Stream, StreamLike, as_stream, stream_handle
@@ -212,7 +212,7 @@ class Kernel(_Releasable):
     def occupancy(self, threads: int, shared_bytes: int = 0) -> int:
         """How many blocks of this many threads one multiprocessor runs at once."""
         sizes = integer(threads, "threads", 0, 2**32 - 1), integer(shared_bytes, "shared_bytes", 0, 2**32 - 1)
-        return make(lib.cubind_kernel_occupancy, self._owner._handle, *sizes)
+        return ask(lib.cubind_kernel_occupancy, self._owner._handle, *sizes)
 
     def _configure(
         self,

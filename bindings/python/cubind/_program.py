@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
 from . import _native
 from ._errors import ArgumentError, TypeMismatchError
-from ._handle import Resource, call, info, make, retained, text
+from ._handle import Resource, ask, call, info, make, retained, text
 from ._memory import names_at
 from ._native import lib
 
@@ -123,7 +123,7 @@ class Program(Resource):
     def _bytes(self, function: Any, *arguments: object) -> bytes:
         data = ctypes.c_void_p()
         with retained(self) as program:
-            size = make(function, program._handle, *arguments, ctypes.byref(data))
+            size = ask(function, program._handle, *arguments, ctypes.byref(data))
             return ctypes.string_at(data, size)
 
     def __reduce__(self) -> Any:

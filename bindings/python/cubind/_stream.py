@@ -6,7 +6,7 @@ from ctypes import byref, c_double, c_uint32
 from typing import Any, Protocol, TypeAlias
 
 from ._errors import TypeMismatchError
-from ._handle import Resource, call, integer, make
+from ._handle import Resource, ask, call, integer, make
 from ._native import lib
 from ._waiting import wait_for
 
@@ -28,7 +28,7 @@ class Stream(Resource):
         self._source = source
 
     def __cuda_stream__(self) -> tuple[int, int]:
-        return 0, make(lib.cubind_stream_native, self._handle)
+        return 0, ask(lib.cubind_stream_native, self._handle)
 
     def synchronize(self) -> None:
         """Waits for the stream's work."""
