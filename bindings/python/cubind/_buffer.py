@@ -18,6 +18,7 @@ from . import _native
 from ._dtypes import DType, TypeLike, as_dtype, as_type, interface_descr, readable_dtype, unshared
 from ._errors import ArgumentError, BadIndexError, BadValueError, TypeMismatchError
 from ._handle import Handle, Pointable, as_tuple, call, call_allocating, info, integer, make, retained, text
+from ._host_limits import new_array
 from ._interop import DLPACK_CPU, DLPACK_CUDA, LEGACY_STREAM, export_dlpack
 from ._memory import BYTES_DATA, VALUE, data_address, describe_array
 from ._native import lib
@@ -292,7 +293,7 @@ class Buffer(_DeviceMemory):
         # The consumer keeps only this object alive, and an explicit release must not free its memory.
         lent = self._lent = retained(self)
         details, dtype = _buffer_info(lent._handle), self.type.dtype
-        inner = np.empty(dtype.shape, dtype.base).strides
+        inner = new_array(dtype.shape, dtype.base).strides
         return {
             "version": 3,
             "shape": shape_at(details.shape, details.rank) + dtype.shape,
@@ -329,9 +330,9 @@ def empty_for(kind: Type, shape: Shape, dtype: TypeLike | None) -> NDArray[Any]:
     """An array for elements of a type. A plain `dtype` replaces the numbers inside its arrays and vectors."""
     own = readable_dtype(kind)
     if dtype is None:
-        return np.empty(shape, unshared(own))
+        return new_array(shape, unshared(own))
     wanted = as_dtype(dtype)
-    return np.empty(
+    return new_array(
         shape + (own.shape if wanted.kind != "c" and not wanted.shape and not wanted.names else ()), wanted
     )
 

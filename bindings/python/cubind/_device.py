@@ -6,10 +6,9 @@ import contextlib
 import ctypes
 import itertools
 import math
-import numbers
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
@@ -21,6 +20,8 @@ from ._dtypes import TypeLike, as_type
 from ._errors import ArgumentError, BadValueError, TypeMismatchError, error_for
 from ._graph import Graph
 from ._handle import Handle, Pointable, as_tuple, call, call_allocating, info, integer, make, text
+from ._host_limits import new_array, with_host_memory
+from ._inference import type_of_list, type_of_row
 from ._interop import borrow, borrow_address, settle_offers
 from ._jagged import Jagged
 from ._memory import borrowed_bytes
@@ -48,39 +49,6 @@ class Statistics(NamedTuple):
     bytes_uploaded: int
     bytes_downloaded: int
     bytes_copied: int
-
-
-def _type_of_list(data: object) -> Type | None:
-    """For lists of numbers, the type that NumPy would choose if that keeps every value; else None."""
-    if not isinstance(data, (list, tuple, range)):
-        return None
-    try:
-        array = np.asarray(data)
-    except (ValueError, TypeError):
-        return None
-    dtypes = {item.dtype for item in data if isinstance(item, (np.ndarray, np.void))}
-    if array.dtype.kind not in "biufcV" or len(dtypes) > 1:
-        return None
-    # NumPy turns a mix of signed and unsigned 64-bit integers into floats.
-    if (
-        array.dtype.kind == "f"
-        and array.size
-        and not dtypes
-        and all(isinstance(item, numbers.Integral) for item in np.asarray(data, object).flat)
-    ):
-        return as_type(np.int64 if array.min() < 0 else np.uint64)
-    return as_type(array.dtype)
-
-
-def _type_of_row(row: object) -> TypeLike:
-    if isinstance(row, (Buffer, bytes, bytearray)):
-        return row.type if isinstance(row, Buffer) else np.uint8
-    kind: TypeLike | None = getattr(row, "dtype", None)
-    if kind is None and isinstance(row, Sized) and len(row):
-        kind = _type_of_list(row)
-    if kind is None:
-        raise ArgumentError("the jagged array needs a type, since its first row does not show one")
-    return kind
 
 
 def _as_texels(data: Buffer, texel: Type) -> Buffer:
@@ -134,7 +102,7 @@ class Device(Handle):
             return Module(make(lib.cubind_module_load_program, self._handle, image._handle), self)
         described, _kept = (None, None) if source is None else describe_source(source, options)
         if isinstance(image, (bytes, bytearray, memoryview)):
-            data = bytes(image)
+            data = with_host_memory("a copy of the image", bytes, image)
             return Module(make(lib.cubind_module_load, self._handle, data, len(data), described), self)
         return Module(
             make(lib.cubind_module_load_file, self._handle, path_text(image, "an image's path"), described),
@@ -178,7 +146,7 @@ class Device(Handle):
                 result.write(foreign, stream)
                 return result
         if kind is None:
-            kind = _type_of_list(data)
+            kind = type_of_list(data)
         value, _kept = describe(data, "new buffer")
         handle = make(
             lib.cubind_buffer_upload, self._handle, value, kind._handle if kind else 0, stream_handle(stream)
@@ -254,7 +222,7 @@ class Device(Handle):
         if type is None:
             rest = iter(rows)
             first = list(itertools.islice(rest, 1))
-            type = _type_of_row(first[0] if first else None)
+            type = type_of_row(first[0] if first else None)
             rows = itertools.chain(first, rest)
         kind = as_type(type)
         result = Jagged(make(lib.cubind_jagged_create, self._handle, kind._handle), self)
@@ -267,13 +235,13 @@ class Device(Handle):
         After writing it to a buffer, leave it unchanged until the stream has got that far.
         """
         dtype = as_type(type).dtype
-        lengths = [integer(length, "a length") for length in as_tuple(shape)]
+        lengths = tuple(integer(length, "a length") for length in as_tuple(shape))
         size = integer(math.prod(lengths) * dtype.itemsize, "the size")
         handle, data = ctypes.c_uint64(), ctypes.c_void_p()
         call_allocating(
             lib.cubind_pinned_allocate, self._handle, size, ctypes.byref(handle), ctypes.byref(data)
         )
-        return np.ndarray(
+        return new_array(
             lengths, dtype, borrowed_bytes(Handle(handle.value), data.value or 0, size, writable=True)
         )
 

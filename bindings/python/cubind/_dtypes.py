@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike
 from . import _native, _speedups
 from ._errors import ArgumentError, Error, NotFoundError, TypeMismatchError
 from ._handle import Handle, Pointable, make, text
+from ._host_limits import checked_dtype
 from ._native import lib
 from ._type import Field, Type
 
@@ -218,6 +219,10 @@ def _bit_storage(fields: tuple[Field, ...]) -> list[tuple[str, DType, int]]:
 @lru_cache(maxsize=1024)
 def exact_dtype(kind: Type) -> DType:
     """See `Type.dtype`."""
+    return checked_dtype(kind.name, _exact_dtype, kind)
+
+
+def _exact_dtype(kind: Type) -> DType:
     for name, spelling in _COMPLEX.items():
         if kind.name == spelling:
             return np.dtype(name)
@@ -245,6 +250,10 @@ def exact_dtype(kind: Type) -> DType:
 @lru_cache(maxsize=1024)
 def readable_dtype(kind: Type) -> DType:
     """The dtype that a read gives: the exact one, but with numbers where that has raw bytes."""
+    return checked_dtype(kind.name, _readable_dtype, kind)
+
+
+def _readable_dtype(kind: Type) -> DType:
     if kind.kind in ("scalar", "enum"):
         scalar = _scalar_dtype(kind._info.scalar)
         if scalar is not None:
@@ -260,5 +269,9 @@ def readable_dtype(kind: Type) -> DType:
         field.bit_count or field.type.size != dtype.itemsize
         for field, (_, dtype, _) in zip(kind.fields, fields, strict=True)
     ):
-        return np.dtype([(name, dtype) for name, dtype, _ in fields], align=True)
+        widened = np.dtype([(name, dtype) for name, dtype, _ in fields], align=True)
+        # NumPy lets a size that it works out itself wrap around.
+        if widened.itemsize < sum(dtype.itemsize for _, dtype, _ in fields):
+            raise OverflowError("with its fields as plain numbers, its size does not fit into a C int")
+        return widened
     return _record_dtype(fields, kind.size)

@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from . import _native
 from ._buffer import empty_for, read_into, snapshot
 from ._dtypes import TypeLike, as_dtype
 from ._errors import BadIndexError, NotFoundError, TypeMismatchError
 from ._handle import Resource, call_allocating, info, make, needs_ctypes, text
+from ._host_limits import new_array
 from ._kernel import Kernel
 from ._memory import names_at
 from ._native import lib
@@ -61,7 +60,7 @@ class Symbol(Resource):
         else:
             dtype = as_dtype(dtype)
             count = max(self.nbytes // max(dtype.itemsize, 1), 1)
-            result = np.empty(count if count > 1 else (), dtype)
+            result = new_array((count,) if count > 1 else (), dtype)
         wait_to_read(self.device._handle, stream_handle(stream))
         read_into(lib.cubind_symbol_read, self, result, stream)
         result.flags.writeable = False

@@ -11,6 +11,7 @@ from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 from . import _native
 from ._errors import ArgumentError, TypeMismatchError
 from ._handle import Resource, ask, call, info, make, retained, text
+from ._host_limits import with_host_memory
 from ._memory import names_at
 from ._native import lib
 
@@ -124,7 +125,7 @@ class Program(Resource):
         data = ctypes.c_void_p()
         with retained(self) as program:
             size = ask(function, program._handle, *arguments, ctypes.byref(data))
-            return ctypes.string_at(data, size)
+            return with_host_memory("a program's bytes", ctypes.string_at, data, size)
 
     def __reduce__(self) -> Any:
         return Program.load, (self._bytes(lib.cubind_program_bytes),)

@@ -18,6 +18,7 @@ from . import _native
 from ._dtypes import readable_dtype, unshared
 from ._errors import BadIndexError, TypeMismatchError
 from ._handle import Handle, call, make
+from ._host_limits import new_array, with_host_memory
 from ._memory import VALUE, borrowed_bytes, describe_array
 from ._native import lib
 from ._type import Field, Type
@@ -39,8 +40,11 @@ def with_wide_integers(array: NDArray[Any], kind: Type) -> NDArray[Any]:
         kind = kind.element
     if kind._info.scalar not in (_native.I128, _native.U128):
         return array
-    signed = kind._info.scalar in _SIGNED
-    numbers = [int.from_bytes(item.tobytes(), "little", signed=signed) for item in array.flat]
+    return with_host_memory("128-bit integers", _as_integers, array, kind._info.scalar in _SIGNED)
+
+
+def _as_integers(array: NDArray[Any], signed: bool) -> NDArray[Any]:
+    numbers = [int.from_bytes(item.tobytes(), "little", signed=signed) for item in array.ravel()]
     return np.array(numbers, object).reshape(array.shape)
 
 
@@ -154,9 +158,9 @@ class Snapshot(Handle):
         array: NDArray[Any]
         if dtype == kind.dtype:
             memory = borrowed_bytes(self, address, math.prod(shape) * kind.size, writable=self._writable)
-            array = np.ndarray(shape, unshared(dtype), memory)
+            array = new_array(shape, unshared(dtype), memory)
         else:
-            array = np.empty(shape, unshared(dtype))
+            array = new_array(shape, unshared(dtype))
             lengths = (ctypes.c_int64 * len(shape))(*shape)
             source = VALUE.pack(kind._handle, address, ctypes.addressof(lengths), 0, 0, len(shape), 0)
             destination, _kept = describe_array(array)
@@ -200,7 +204,7 @@ def _show(value: object, depth: int) -> str:
     return repr(value)
 
 
-class _View:
+class _View(Described):
     __slots__ = ("__weakref__", "_address", "_snapshot", "_type")
 
     def __init__(self, snapshot: Snapshot, kind: Type, address: int) -> None:
@@ -218,7 +222,7 @@ class _View:
         return _show(self, 0)
 
 
-class Record(_View, Described, Mapping[str, Any]):
+class Record(_View, Mapping[str, Any]):
     """A struct or union that was read from the device: a read-only mapping of its fields."""
 
     __slots__ = ()

@@ -8,7 +8,7 @@ import dataclasses
 import enum
 import numbers
 import struct
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._dtypes import builtin_type, enum_type
-from ._errors import BadValueError, TypeMismatchError
+from ._errors import ArgumentError, BadValueError, OutOfMemoryError, TypeMismatchError
 from ._handle import Pointable, text
+from ._host_limits import retry_with_host_memory
 from ._interop import borrow
 from ._memory import BYTES_DATA, VALUE, data_address, describe_array
 from ._native import VALUE_NO_WIDTH, VALUE_RECORD, VALUE_TUPLE
@@ -31,6 +32,9 @@ _pack_f64 = struct.Struct("d").pack
 _CTYPES = (ctypes.Structure, ctypes.Union, ctypes.Array, ctypes._SimpleCData)
 _WIDE_INTEGERS = ((_native.U64, 8, False), (_native.I128, 16, True), (_native.U128, 16, False))
 _LONG_LIST = 16
+_MOST_WRAPPERS = 64
+_MOST_COMPUTED = 1024
+_LEAVES = (numbers.Number, str, bytes, np.generic, Pointable)
 
 
 class inout:  # noqa: N801 - it reads as a function
@@ -61,34 +65,52 @@ class DeviceEnum(enum.IntEnum):
 
 
 class Described:
-    """A value that knows its own bytes and their type."""
+    """A value that was read from the device, and may know its own bytes and their type."""
 
     __slots__ = ()
 
     def _stored(self) -> tuple[int, int] | None:
         """The type's handle and the data's address, unless the value must be described part by part."""
-        raise NotImplementedError
+        return None
 
 
 class Values:
     """Makes cubind_values, and keeps alive all that they point to."""
 
-    __slots__ = ("_kept", "_seen", "_unfilled", "has_inout")
+    __slots__ = ("_computed", "_kept", "_seen", "_unfilled", "_wrappers", "has_inout")
 
     def __init__(self) -> None:
         self.has_inout = False
         self._kept: list[object] = []
         self._seen: dict[int, tuple[int, ...]] = {}
-        self._unfilled: list[tuple[NDArray[Any], Iterable[object], Iterable[object] | None]] = []
+        self._unfilled: list[tuple[NDArray[Any], Iterable[object], Iterable[object] | None, int]] = []
+        # Of what holds the value at hand: the containers that compute their items, and the arrays of no axes.
+        self._computed = self._wrappers = 0
 
     def describe(self, value: object, subject: str, name: str | None = None) -> bytes:
         """One cubind_value. `subject` names it in an error."""
+        kept, seen = len(self._kept), len(self._seen)
+        try:
+            return self._whole(value, subject, name)
+        except OutOfMemoryError:
+            raise
+        except MemoryError:
+            # What was seen may have been left unfilled. Earlier values of the call stay as they are.
+            self._unfilled.clear()
+            del self._kept[kept:]
+            while len(self._seen) > seen:
+                self._seen.popitem()
+        return retry_with_host_memory(subject, self._whole, value, subject, name)
+
+    def _whole(self, value: object, subject: str, name: str | None) -> bytes:
+        self._computed = self._wrappers = 0
         try:
             result = self._one(value, 0 if name is None else self._text(name))
             # Containers wait in a list, so that a long chain or a cycle needs no recursion.
             while self._unfilled:
-                self._fill(*self._unfilled.pop())
-        except (TypeMismatchError, BadValueError) as error:
+                table, items, names, self._computed = self._unfilled.pop()
+                self._fill(table, items, names)
+        except (TypeMismatchError, BadValueError, ArgumentError) as error:
             raise type(error)(f"{subject}: {error}") from None
         return result
 
@@ -109,7 +131,7 @@ class Values:
             return self._scalar(_native.F64, _pack_f64(value), name, VALUE_NO_WIDTH)
         if kind is int:
             return self._integer(value, name)
-        if kind is np.ndarray:
+        if kind is np.ndarray and not value.dtype.hasobject:
             return self._array(value, name)
         if isinstance(value, Pointable):
             self._kept.append(value)
@@ -155,12 +177,18 @@ class Values:
 
     def _array(self, array: NDArray[Any], name: int, flags: int = 0) -> bytes:
         if array.dtype.hasobject or array.dtype.kind in "UT":
-            if array.ndim:
-                return self._container(list(array), None, name, 0)
-            names = array.dtype.names
-            return self._one({field: array[field][()] for field in names} if names else array.item(), name)
+            return self._container(list(array), None, name, 0) if array.ndim else self._wrapped(array, name)
         result, kind = describe_array(array, name, flags)
         self._kept += (array, kind)
+        return result
+
+    def _wrapped(self, array: NDArray[Any], name: int) -> bytes:
+        if self._wrappers == _MOST_WRAPPERS:
+            raise ArgumentError(f"an array of no axes holds itself, or is inside {_MOST_WRAPPERS} others")
+        names = array.dtype.names
+        self._wrappers += 1
+        result = self._one({field: array[field][()] for field in names} if names else array.item(), name)
+        self._wrappers -= 1
         return result
 
     def _container(
@@ -170,7 +198,7 @@ class Values:
         table = np.empty(len(items) * VALUE.size // 8 + 1, np.int64)
         table[-1] = len(items)
         self._kept.append(table)
-        self._unfilled.append((table, items, names))
+        self._unfilled.append((table, items, names, self._computed))
         address = data_address(table)
         return _pack_value(_native.VALUE, address, address + len(items) * VALUE.size, 0, name, 1, flags)
 
@@ -193,6 +221,30 @@ class Values:
                     return self._array(array, name, flags | VALUE_NO_WIDTH)
         return self._container(items, None, name, flags)
 
+    def _collection(self, value: Any, name: int, flags: int) -> bytes:
+        """A sequence or mapping of any class. One that computes its items may do so without end."""
+        listing: Callable[[], Iterable[object]] = value.values if flags == VALUE_RECORD else lambda: value
+        try:
+            items = list(listing())
+        except OverflowError:
+            raise BadValueError(f"the {type(value).__name__} has too many items to count") from None
+        # A sequence may keep the items that it makes. No data takes lists inside lists that deep anyway.
+        computes = not isinstance(value, Described) and (
+            _are_made_anew(items, listing()) or (not flags and type(value) in map(type, items))
+        )
+        if computes and self._computed == _MOST_COMPUTED:
+            raise ArgumentError(
+                f"a {type(value).__name__} nests more than {_MOST_COMPUTED} deep, and may have no end"
+            )
+        self._computed += computes
+        result = (
+            self._container(items, list(value), name, flags)
+            if flags == VALUE_RECORD
+            else self._sequence(items, name, flags)
+        )
+        self._computed -= computes
+        return result
+
     def _ctypes(self, value: Any, name: int) -> bytes:
         # NumPy has no dtype for a bit-field, and leaves out the fields of a base.
         bases = reversed(type(value).__mro__)
@@ -208,15 +260,21 @@ class Values:
         return self._record(value, fields, name)
 
     def _other(self, value: Any, name: int) -> bytes:
+        if type(value) is dict:
+            return self._container(list(value.values()), list(value), name, VALUE_RECORD)
+        if type(value) in (list, tuple):
+            return self._sequence(value, name, VALUE_TUPLE if type(value) is tuple else 0)
+        if type(value) is np.ndarray:
+            return self._array(value, name)
         if isinstance(value, Described) and (stored := value._stored()):
             return _pack_value(*stored, 0, 0, name, 0, 0)
-        if isinstance(value, (dict, Mapping)):
-            return self._container(list(value.values()), list(value), name, VALUE_RECORD)
+        if isinstance(value, Mapping):
+            return self._collection(value, name, VALUE_RECORD)
         if isinstance(value, tuple):
             fields = getattr(value, "_fields", None)
-            return self._record(value, fields, name) if fields else self._sequence(value, name, VALUE_TUPLE)
+            return self._record(value, fields, name) if fields else self._collection(value, name, VALUE_TUPLE)
         if isinstance(value, list):
-            return self._sequence(value, name, 0)
+            return self._collection(value, name, 0)
         if isinstance(value, inout):
             self.has_inout = True
             result, kind = describe_array(value.array, name, _native.VALUE_INOUT)
@@ -252,11 +310,19 @@ class Values:
         if array is not None:
             return self._array(array, name)
         if isinstance(value, Sequence):
-            return self._sequence(list(value), name, 0)
+            return self._collection(value, name, 0)
         raise TypeMismatchError(
             f"a {type(value).__name__} cannot be sent to the device. "
             "Give a number, array, buffer, list, tuple, dict or dataclass"
         )
+
+
+def _are_made_anew(items: list[object], again: Iterable[object]) -> bool:
+    """Whether listing a container again gives other objects, which may be containers in their turn."""
+    if all(issubclass(kind, _LEAVES) for kind in set(map(type, items))):
+        return False
+    pairs = zip(items, again, strict=False)
+    return any(first is not second and not isinstance(first, _LEAVES) for first, second in pairs)
 
 
 def _as_host_array(value: Any) -> NDArray[Any] | None:
