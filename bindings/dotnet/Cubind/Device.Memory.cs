@@ -209,11 +209,13 @@ public sealed unsafe partial class Device
             }
 
             TMemory made;
-            Handle data;
+            Status status;
             try
             {
                 made = create() ?? throw new BadValueException($"the factory for '{name}' returned null");
-                data = made.Handle;
+
+                // This throws before it ends the claim, if another thread disposes the data.
+                status = cubind_device_store(device, name, made.Handle);
             }
             catch
             {
@@ -221,7 +223,7 @@ public sealed unsafe partial class Device
                 throw;
             }
 
-            cubind_device_store(device, name, data).Check();
+            status.Check();
             return made;
         }
     }

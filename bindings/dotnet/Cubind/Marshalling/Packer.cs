@@ -144,8 +144,7 @@ internal sealed unsafe class Packer : IDisposable
                 HasInOut = true;
                 return ReferToArray(inOut.Array) with { Flags = ValueFlags.InOut };
             case IEnumerable collection:
-                RuntimeHelpers.EnsureSufficientExecutionStack();
-                return collection is IDictionary fields ? ReferToRecord(fields) : ReferToList(collection);
+                return ReferToCollection(collection);
             case ValueType:
                 return Copy(HostTypes.Of(source.GetType()), ref ManagedLayout.DataOf(source));
             default:
@@ -195,9 +194,27 @@ internal sealed unsafe class Packer : IDisposable
         return Shaped(element, Scratch.Pin(array), shape);
     }
 
+    // Depth first and not from the queue, so that collections which make new ones without end are soon refused.
+    private Value ReferToCollection(IEnumerable collection)
+    {
+        if (seen.TryGetValue(collection, out Value known))
+        {
+            return known;
+        }
+
+        if (!RuntimeHelpers.TryEnsureSufficientExecutionStack())
+        {
+            throw new BadValueException(
+                $"a {collection.GetType()} nests too deeply for the thread's stack, and may have no end",
+                Status.InvalidArgument);
+        }
+
+        return collection is IDictionary fields ? ReferToRecord(fields) : ReferToList(collection);
+    }
+
     private Value ReferToRecord(IDictionary fields)
     {
-        Value record = List(fields.Count, ValueFlags.Record);
+        Value record = seen[fields] = List(fields.Count, ValueFlags.Record);
         IDictionaryEnumerator entry = fields.GetEnumerator();
         for (int i = 0; i < *record.Shape && entry.MoveNext(); i++)
         {
@@ -212,7 +229,7 @@ internal sealed unsafe class Packer : IDisposable
     private Value ReferToList(IEnumerable collection)
     {
         object?[] items = [.. collection.Cast<object?>()];
-        Value list = List(items.Length, 0);
+        Value list = seen[collection] = List(items.Length, 0);
         for (int i = 0; i < items.Length; i++)
         {
             ((Value*)list.Data)[i] = Refer(items[i]);

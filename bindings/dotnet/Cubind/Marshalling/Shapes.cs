@@ -31,7 +31,6 @@ internal static class Shapes
     }
 
     /// <summary>An array with that shape, or a flat one with as many elements.</summary>
-    [UnconditionalSuppressMessage("AOT", "IL3050", Justification = "The array's type exists: it is the argument.")]
     public static Array NewArray(Type type, long[] shape)
     {
         int rank = type.GetArrayRank();
@@ -45,8 +44,34 @@ internal static class Shapes
             throw new BadValueException($"{Count(shape)} elements are too many for a .NET array: read them in slices");
         }
 
-        Type element = type.GetElementType()!;
-        return rank == 1 ? Array.CreateInstance(element, (int)Count(shape)) : Array.CreateInstance(element, shape);
+        if (rank != 1 && shape.Max() > Array.MaxLength)
+        {
+            throw new BadValueException($"an axis of {shape.Max()} is too long for a .NET array");
+        }
+
+        return Allocate(type.GetElementType()!, rank == 1 ? [Count(shape)] : shape);
+    }
+
+    [UnconditionalSuppressMessage("AOT", "IL3050", Justification = "The array's type exists: the caller has it.")]
+    private static Array Allocate(Type element, long[] lengths)
+    {
+        for (bool isLastTry = false; ; isLastTry = true)
+        {
+            try
+            {
+                return Array.CreateInstance(element, lengths);
+            }
+            catch (OutOfMemoryException) when (!isLastTry)
+            {
+                // The runtime has collected, but forgotten buffers hold host memory until they are finalized.
+                GC.WaitForPendingFinalizers();
+            }
+            catch (OutOfMemoryException)
+            {
+                throw new DeviceOutOfMemoryException(
+                    $"the host is out of memory for an array of {element}, of shape ({string.Join(", ", lengths)})");
+            }
+        }
     }
 
     /// <returns>The kind of the innermost element.</returns>
