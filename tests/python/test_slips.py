@@ -101,3 +101,11 @@ def test_doubles_convert_for_a_float_array_but_too_few_are_refused(mod):
 def test_array_data_for_a_pointer_is_uploaded_and_bound(mod, count):
     mod["A"] = np.arange(1, count + 1, dtype=np.float32)
     assert result(mod, "from_pointer", count, threads=count) == list(range(1, count + 1))
+
+
+def test_a_released_memoryview_is_refused(host):
+    view = memoryview(bytearray(4))
+    view.release()
+    for use in (host.array, host.load, cubind.inout):
+        with pytest.raises(cubind.BadValueError, match="released"):
+            use(view)

@@ -24,7 +24,7 @@ from ._host_limits import new_array, with_host_memory
 from ._inference import type_of_list, type_of_row
 from ._interop import borrow, borrow_address, settle_offers
 from ._jagged import Jagged
-from ._memory import borrowed_bytes
+from ._memory import borrowed_bytes, refuse_released_view
 from ._module import Module
 from ._native import lib
 from ._program import CompileOptions, Program, SourceLike, describe_source, path_text
@@ -102,6 +102,7 @@ class Device(Handle):
             return Module(make(lib.cubind_module_load_program, self._handle, image._handle), self)
         described, _kept = (None, None) if source is None else describe_source(source, options)
         if isinstance(image, (bytes, bytearray, memoryview)):
+            refuse_released_view(image)
             data = with_host_memory("a copy of the image", bytes, image)
             return Module(make(lib.cubind_module_load, self._handle, data, len(data), described), self)
         return Module(

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._dtypes import type_of
+from ._errors import BadValueError
 
 # A cubind_value: type, data, shape, strides, name, rank, flags.
 VALUE = struct.Struct("5Q2I")
@@ -35,6 +36,15 @@ def data_address(array: NDArray[Any]) -> int:
     """Where an array's data starts."""
     address: int = _unpack_fields(_head_at(id(array)), _FIELDS_AT)[0]
     return address
+
+
+def refuse_released_view(value: object) -> None:
+    """Raises for a memoryview that no longer has its memory."""
+    if isinstance(value, memoryview):
+        try:
+            _ = value.nbytes
+        except ValueError:
+            raise BadValueError("the memoryview was released") from None
 
 
 def names_at(address: int | None, count: int) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from ._errors import ArgumentError, BadValueError, OutOfMemoryError, TypeMismatc
 from ._handle import Pointable, text
 from ._host_limits import retry_with_host_memory
 from ._interop import borrow
-from ._memory import BYTES_DATA, VALUE, data_address, describe_array
+from ._memory import BYTES_DATA, VALUE, data_address, describe_array, refuse_released_view
 from ._native import VALUE_NO_WIDTH, VALUE_RECORD, VALUE_TUPLE
 from ._speedups import describe_simple
 from ._type import Type
@@ -43,6 +43,7 @@ class inout:  # noqa: N801 - it reads as a function
     __slots__ = ("array",)
 
     def __init__(self, array: Any) -> None:
+        refuse_released_view(array)
         try:
             self.array: NDArray[Any] = (
                 array if isinstance(array, np.ndarray) else np.asarray(memoryview(array))
@@ -100,7 +101,7 @@ class Values:
             del self._kept[kept:]
             while len(self._seen) > seen:
                 self._seen.popitem()
-        return retry_with_host_memory(subject, self._whole, value, subject, name)
+        return retry_with_host_memory(f"the data ({subject})", self._whole, value, subject, name)
 
     def _whole(self, value: object, subject: str, name: str | None) -> bytes:
         self._computed = self._wrappers = 0
@@ -326,6 +327,7 @@ def _are_made_anew(items: list[object], again: Iterable[object]) -> bool:
 
 
 def _as_host_array(value: Any) -> NDArray[Any] | None:
+    refuse_released_view(value)
     if isinstance(value, np.ma.MaskedArray) and b"\1" in np.ma.getmaskarray(value).tobytes():
         raise TypeMismatchError("a masked array's hidden values would be sent too. Pass array.filled(value)")
     if not isinstance(value, type) and (hasattr(value, "__array__") or hasattr(value, "__array_interface__")):
