@@ -337,7 +337,8 @@ cubind_status cubind_program_compile(const cubind_source* source, const char* co
 
 cubind_status cubind_program_get_info(cubind_program program, cubind_program_info* info);
 
-/** Writes one file with all the program's images and types, which loads where no compiler is installed. */
+/** Writes one file with all the program's images and types, which loads where no compiler is installed. It
+ *  writes through a link, and refuses what is not a regular file. */
 cubind_status cubind_program_save(cubind_program program, const char* path);
 
 /** What cubind_program_save would write. It is valid as long as the handle. */
