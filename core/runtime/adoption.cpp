@@ -1,6 +1,5 @@
 #include "runtime/adoption.h"
 
-#include <algorithm>
 #include <ranges>
 
 namespace cubind {
@@ -23,9 +22,9 @@ class Handovers {
  private:
   /// Of many copies between two holders, only the first takes all that the source has.
   Claims claims_of_source(const Adoption& copy) {
-    const std::uint64_t gains = copy.source->gains();
-    const auto [entry, is_first] = taken_.try_emplace({copy.holder.get(), copy.source.get()}, gains);
-    return is_first || std::exchange(entry->second, gains) != gains
+    const std::uint64_t version = copy.source->version();
+    const auto [entry, is_first] = taken_.try_emplace({copy.holder.get(), copy.source.get()}, version);
+    return is_first || std::exchange(entry->second, version) != version
                ? copy.source->claims(copy.from, copy.to)
                : copy.source->claims_again(copy.from, copy.to);
   }
@@ -36,7 +35,7 @@ class Handovers {
 }  // namespace
 
 void replay_and_adopt(const std::function<void()>& replay, std::span<const Adoption> adoptions,
-                      std::uint64_t runs) {
+                      std::uint64_t times) {
   // A read-back would show the end of the replay, while the adoptions are still at its middle.
   Holder::Pause pause;
   for (const Adoption& each : adoptions) {
@@ -44,15 +43,11 @@ void replay_and_adopt(const std::function<void()>& replay, std::span<const Adopt
     if (each.source) pause.add(*each.source);
   }
   write_and_adopt(replay, [&] {
-    // Owning too much is harmless. With what was written taken first, a source gains nothing between copies.
-    if (std::ranges::any_of(adoptions, [](const Adoption& each) { return each.source != nullptr; })) {
-      for (const Adoption& each : adoptions) each.holder->adopt(each.claims, true);
-    }
     // Each run can take a pointer one copy further.
     constexpr std::uint64_t kExactRuns = 4;
     Handovers handovers;
-    for (std::uint64_t run = 1; handovers.adopt_each(adoptions) && run < runs; ++run) {
-      // This gets to the end of a long chain at once.
+    for (std::uint64_t run = 1; handovers.adopt_each(adoptions) && run < times; ++run) {
+      // Owning too much is harmless, and this gets to the end of a long chain at once.
       if (run > kExactRuns) handovers.adopt_each(adoptions | std::views::reverse);
     }
   });

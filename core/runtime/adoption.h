@@ -15,9 +15,9 @@ struct Adoption {
   Address to = 0;
 };
 
-/// Calls `replay`, which queues recorded writes at most `runs` times over, and gives each holder all that
+/// Calls `replay`, which queues recorded writes `times` over, and gives each holder all that
 /// they can bring it.
 void replay_and_adopt(const std::function<void()>& replay, std::span<const Adoption> adoptions,
-                      std::uint64_t runs);
+                      std::uint64_t times);
 
 }  // namespace cubind

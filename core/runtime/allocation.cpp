@@ -72,12 +72,13 @@ Allocation::Allocation(Device& owner, Address base, Address start, std::uint64_t
 }
 
 Allocation::Allocation(Device& owner, std::unique_ptr<Resource> lender, Address start, std::uint64_t bytes,
-                       Segments contents, bool is_read_only)
+                       Segments contents, Terms terms)
     : Holder(owner),
       address(start),
       size(bytes),
       segments(std::move(contents)),
-      read_only(is_read_only),
+      read_only(terms.read_only),
+      has_owner(terms.has_owner),
       loan(++owner.counters.loans),
       lender_(std::move(lender)) {}
 

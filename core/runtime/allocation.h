@@ -48,13 +48,19 @@ class Segments {
   std::uint64_t alignment_ = 1;
 };
 
+/// On what terms memory that is not ours is held.
+struct Terms {
+  bool read_only = false;
+  bool has_owner = true;  ///< False for a bare address, whose memory the caller keeps alive.
+};
+
 /// A block of device memory, freed with its last owner. `Device::allocate` makes it.
 class Allocation final : public Holder {
  public:
   Allocation(Device& owner, Address base, Address start, std::uint64_t bytes, Segments contents);
   /// Memory that is not ours, and that `lender` keeps alive. It can overlap any other allocation.
   Allocation(Device& owner, std::unique_ptr<Resource> lender, Address start, std::uint64_t bytes,
-             Segments contents, bool is_read_only);
+             Segments contents, Terms terms);
   ~Allocation() override;
 
   [[nodiscard]] bool borrowed() const { return lender_ != nullptr; }
@@ -66,6 +72,7 @@ class Allocation final : public Holder {
   const std::uint64_t size;
   const Segments segments;
   const bool read_only = false;
+  const bool has_owner = true;
   const std::uint64_t loan = 0;  ///< Counts the borrowed ones, from 1.
   /// Where it holds pointers, if it was gathered from behind another holder's. Set before it is shared.
   std::vector<AddressRange> nested_pointers;

@@ -58,7 +58,7 @@ BufferRef borrow(Device* device, ForeignArray array) {
   Loan& loan = *owned_loan;
   auto allocation = std::make_shared<Allocation>(*device, std::move(owned_loan), array.address, extent,
                                                  contiguous ? Segments(array.type, array.shape) : Segments(),
-                                                 array.read_only);
+                                                 Terms{array.read_only, array.give_back != nullptr});
   auto buffer = std::make_shared<const Buffer>(Buffer{device, std::move(allocation), array.address,
                                                       std::move(array.type), std::move(array.shape),
                                                       std::move(array.strides), contiguous});

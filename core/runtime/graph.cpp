@@ -1,5 +1,7 @@
 #include "runtime/graph.h"
 
+#include <algorithm>
+
 namespace cubind {
 
 std::shared_ptr<Graph> Graph::begin(Device& device) {
@@ -45,9 +47,11 @@ void Graph::add(const Graph& inner, std::uint64_t times) {
   for (const auto& owner : inner.owners_) keep(owner);
   add(inner.commands_, times);
   const auto lock = lock_for_recording();
-  adoptions_.insert(adoptions_.end(), inner.adoptions_.begin(), inner.adoptions_.end());
-  // No more than there are commands.
-  runs_ += times * inner.runs_ - 1;
+  // Each run can take a pointer one copy further, so later runs bring nothing new.
+  const std::uint64_t copies =
+      std::ranges::count_if(inner.adoptions_, [](const Adoption& each) { return each.source != nullptr; });
+  for (std::uint64_t run = 0; run < std::min(times, copies + 1); ++run)
+    adoptions_.insert(adoptions_.end(), inner.adoptions_.begin(), inner.adoptions_.end());
 }
 
 void Graph::end() {
@@ -65,7 +69,7 @@ void Graph::launch(std::uint64_t times, const Stream* stream) {
   if (const std::shared_ptr<Graph> outer = device_.recording()) return outer->add(*this, times);
   const auto replay = [&] { repeater_.run(commands_, times, queue); };
   // A std::function that held the lambda itself would allocate.
-  replay_and_adopt(std::cref(replay), adoptions_, times > UINT64_MAX / runs_ ? UINT64_MAX : times * runs_);
+  replay_and_adopt(std::cref(replay), adoptions_, times);
   device_.counters.bytes_copied += bytes_copied_ * times;
 }
 

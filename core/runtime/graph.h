@@ -38,8 +38,6 @@ class Graph {
   std::set<std::shared_ptr<const void>> owners_;
   std::vector<Command> commands_;
   std::vector<Adoption> adoptions_;
-  /// How many times over `adoptions_` must be done for one launch, since a graph in it may be repeated.
-  std::uint64_t runs_ = 1;
   std::uint64_t bytes_copied_ = 0;
   Repeater repeater_;
 };

@@ -47,8 +47,17 @@ bool Holder::adopt(const Claims& claims, bool replacing) {
 
 bool Holder::take_as_whole(const Claims& claims, bool replacing) {
   const Claims returning = returning_parts(claims);
-  const bool is_new = !returning.parts.empty() && take(returning, replacing, true);
-  return take(claims, replacing, true) || is_new;
+  if (returning.parts.empty()) return take(claims, replacing, true);
+  std::unique_lock lock(mutex_);
+  const std::uint64_t unswept = held_.weight() - kept_weight_;
+  lock.unlock();
+  take(returning, replacing, true);
+  // They count as kept. A sweep for their sake would drop the other of two parts that take turns, each time.
+  lock.lock();
+  kept_weight_ = std::max(kept_weight_, held_.weight() - std::min(unswept, held_.weight()));
+  lock.unlock();
+  take(claims, replacing, true);
+  return true;
 }
 
 bool Holder::take(const Claims& claims, bool replacing, bool as_whole) {
@@ -61,7 +70,6 @@ bool Holder::take(const Claims& claims, bool replacing, bool as_whole) {
   unaligned_ = unaligned_ || claims.unaligned;
   put_off_ = false;
   const bool is_new = held_.add(claims, this);
-  if (is_new) ++gains_;
   for (const auto& part : parts) {
     if (part.get() != this) parts_.insert(part.get());
   }
@@ -80,18 +88,21 @@ Claims Holder::returning_parts(const Claims& claims) {
   };
   std::ranges::for_each(claims.allocations, consider);
   for (const Claim& claim : claims.buffers) consider(claim.buffer->allocation);
-  // What was uploaded behind a part while it was away has only that part for its whole.
-  Parts inherited;
+  std::erase_if(waiting, [&](const auto& each) {
+    const std::scoped_lock lock(each->mutex_);
+    const bool is_stranger = !each->wholes_.contains(weak_from_this());
+    if (is_stranger) seen.erase(each.get());
+    return is_stranger;
+  });
+  // What lies behind a part may have been uploaded while it was away, so all of that comes with it.
   while (!waiting.empty()) {
     const std::shared_ptr<Allocation> part = std::move(waiting.back());
     waiting.pop_back();
     if (const std::scoped_lock lock(mutex_); parts_.contains(part.get())) continue;
     const std::scoped_lock lock(part->mutex_);
-    if (!inherited.contains(part.get()) && !part->wholes_.contains(weak_from_this())) continue;
     const std::size_t known = result.allocations.size();
     part->held_.claim(result, {0, UINT64_MAX}, 0);
     std::ranges::for_each(std::span(result.allocations).subspan(known), consider);
-    inherited.insert(part->parts_.begin(), part->parts_.end());
     result.unaligned = result.unaligned || part->unaligned_;
     result.allocations.push_back(part);
     result.parts.push_back(part);
@@ -136,11 +147,11 @@ Claims Holder::claims_again(AddressRange from, Address to) {
   return result;
 }
 
-std::uint64_t Holder::gains() {
+std::uint64_t Holder::version() {
   std::uint64_t total = 0;
   for (const auto& holder : with_wholes()) {
     const std::scoped_lock lock(holder->mutex_);
-    total += holder->gains_;
+    total += holder->held_.version();
   }
   return total;
 }

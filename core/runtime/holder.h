@@ -45,11 +45,13 @@ class Holder : public std::enable_shared_from_this<Holder> {
     std::set<std::shared_ptr<Holder>> paused_;
   };
 
-  /// While it lives, nothing that the holders that it was given and their wholes let go of is freed. So a
+  /// While it lives, nothing that the holders that it was given let go of is freed. So a
   /// pointer that is read from now on can still be resolved after another thread has replaced it.
   class Watch {
    public:
     void add(Holder& holder);
+    /// For where a read starts: a whole may be the only owner of what its part points to.
+    void add_with_wholes(Holder& holder);
 
    private:
     std::map<std::weak_ptr<Holder>, std::shared_ptr<std::vector<Holdings>>, std::owner_less<>> kept_;
@@ -69,10 +71,10 @@ class Holder : public std::enable_shared_from_this<Holder> {
   /// All that its pointers may lead to, for a copy of the bytes in `from` to `to`. Only a copy of all of it
   /// gets its parts as parts, or each of many small copies would read them all back.
   Claims claims(AddressRange from, Address to);
-  /// The same for a holder that has had its claims, with no change in `gains` since.
+  /// The same for a holder that has had its claims, with no change in `version` since.
   Claims claims_again(AddressRange from, Address to);
-  /// Changes whenever `claims` would bring a new address.
-  std::uint64_t gains();
+  /// Changes whenever `claims` would bring what `claims_again` does not, unless a sweep came between.
+  std::uint64_t version();
   /// Whether a copy of `size` of its bytes is quicker to read back than to give all its claims.
   bool is_worth_reading(std::uint64_t size);
   /// What some of its memory leads to.
@@ -130,11 +132,10 @@ class Holder : public std::enable_shared_from_this<Holder> {
   std::size_t prune_wholes_at_ = 0;
   std::vector<std::weak_ptr<std::vector<Holdings>>> watches_;
   std::uint64_t kept_weight_ = 0;  ///< How much of the weight is known to be needed.
-  std::uint64_t gains_ = 0;
   int pauses_ = 0;
   bool unaligned_ = false;
   bool stale_ = false;
-  bool listed_ = false;
+  bool listed_ = false;  ///< Among those that the next sweep of its device looks at.
   bool has_lost_parts_ = false;
   /// Since the last write, a sweep has found its parts too large to be worth reading.
   bool put_off_ = false;

@@ -25,14 +25,16 @@ Holder::Pause::~Pause() {
 }
 
 void Holder::Watch::add(Holder& holder) {
-  for (const auto& each : holder.with_wholes()) {
-    auto& kept = kept_[each];
-    if (kept) continue;
-    kept = std::make_shared<std::vector<Holdings>>();
-    const std::scoped_lock lock(each->mutex_);
-    std::erase_if(each->watches_, [](const auto& other) { return other.expired(); });
-    each->watches_.push_back(kept);
-  }
+  auto& kept = kept_[holder.weak_from_this()];
+  if (kept) return;
+  kept = std::make_shared<std::vector<Holdings>>();
+  const std::scoped_lock lock(holder.mutex_);
+  std::erase_if(holder.watches_, [](const auto& other) { return other.expired(); });
+  holder.watches_.push_back(kept);
+}
+
+void Holder::Watch::add_with_wholes(Holder& holder) {
+  for (const auto& each : holder.with_wholes()) add(*each);
 }
 
 Holder::~Holder() {
@@ -87,7 +89,7 @@ bool Holder::sweep_if(bool forced) {
     const bool cheap = !put_off_ && read_back_size(pointer_memory()) + held_.entries() * 32 <= allowance;
     if (forced || (cheap && held_.is_last_owner_of_any())) swept = sweep(forced ? UINT64_MAX : allowance);
   }
-  listed_ = stale_;
+  listed_ = false;
   const bool done = !stale_;
   lock.unlock();
   swept.tell_parts();

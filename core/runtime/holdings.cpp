@@ -27,7 +27,7 @@ void each_word(const Words& words, const Visit& visit) {
 
 Holdings::Key Holdings::key_of(const Allocation& allocation) {
   return {allocation.borrowed() ? bits_of(allocation.size) + 1 : 0, allocation.address, allocation.size,
-          allocation.loan};
+          allocation.has_owner, allocation.loan};
 }
 
 template <class Visit>
@@ -39,7 +39,7 @@ void Holdings::each_reaching(Address address, const Visit& visit) const {
       if (allocation->reaches(address)) visit(allocation);
       // Our own allocations do not overlap, so only the nearest counts.
       if (bits_of(address - key.address) >= scale) break;
-      after = allocations_.lower_bound({scale, key.address, key.size});
+      after = allocations_.lower_bound({scale, key.address, key.size, key.has_owner});
     }
     if (scale == allocations_.rbegin()->first.scale) return;
     first = allocations_.lower_bound({scale + 1});
@@ -58,10 +58,12 @@ bool Holdings::contains(const Allocation& allocation) const {
   return allocations_.contains(key_of(allocation));
 }
 
-bool Holdings::holds_same_range(const Allocation& allocation) const {
-  const auto [scale, address, size, loan] = key_of(allocation);
-  const auto found = allocations_.lower_bound({scale, address, size});
-  return found != allocations_.end() && found->first < Key{scale, address, size + 1};
+bool Holdings::holds_its_like(const Allocation& allocation) const {
+  Key key = key_of(allocation);
+  key.loan = 0;
+  const auto found = allocations_.lower_bound(key);
+  key.loan = UINT64_MAX;
+  return found != allocations_.end() && found->first <= key;
 }
 
 bool Holdings::hold(const std::shared_ptr<Allocation>& allocation) {
@@ -81,9 +83,12 @@ bool Holdings::add(const Claims& claims, const Holder* self) {
     hold_other(buffer->allocation);
     const auto first = views_.lower_bound({buffer->address, 0});
     is_new = is_new || first == views_.end() || first->first.first != buffer->address;
-    views_.insert_or_assign({buffer->address, slot}, View{buffer->allocation, buffer->type, buffer->shape});
+    View& view = views_[{buffer->address, slot}];
+    if (slot == 0 && (view.type != buffer->type || view.shape != buffer->shape)) ++version_;
+    view = {buffer->allocation, buffer->type, buffer->shape};
     by_slot_.emplace(slot, buffer->address);
   }
+  if (is_new) ++version_;
   return is_new;
 }
 
@@ -107,9 +112,9 @@ std::vector<const Allocation*> Holdings::add_reached(const Holdings& other, cons
       if (!candidates.empty()) moved.insert(address);
       std::ranges::for_each(candidates, keep_view);
     }
-    // One loan keeps its range alive, so an array that is bound again and again does not pile up.
+    // One loan does for its like, so an array that is bound again and again does not pile up.
     other.each_reaching(address, [&](const auto& allocation) {
-      if (!holds_same_range(*allocation)) keep(allocation);
+      if (!holds_its_like(*allocation)) keep(allocation);
     });
   });
   return added;
@@ -138,7 +143,8 @@ void Holdings::claim_within(Claims& claims, AddressRange from, Address to) const
 std::shared_ptr<Allocation> Holdings::holding(Address address, std::uint64_t size) const {
   std::shared_ptr<Allocation> found;
   each_reaching(address, [&](const auto& allocation) {
-    if (allocation->reaches(address + size) && (!found || allocation->address > found->address))
+    if (!allocation->reaches(address + size)) return;
+    if (!found || std::pair(allocation->address, allocation->size) > std::pair(found->address, found->size))
       found = allocation;
   });
   return found;

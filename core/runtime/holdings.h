@@ -57,7 +57,7 @@ class Holdings {
   /// The same for only the views whose slots lie in `from`.
   void claim_within(Claims& claims, AddressRange from, Address to) const;
 
-  /// The nearest allocation that has all of a range.
+  /// The nearest allocation that has all of a range, and the longest of those.
   [[nodiscard]] std::shared_ptr<Allocation> holding(Address address, std::uint64_t size) const;
   /// The view that a pointer at `slot` was given, or else the best that starts at its address.
   [[nodiscard]] const View* view_at(Address slot, Address address, const Type& pointee) const;
@@ -67,6 +67,8 @@ class Holdings {
   [[nodiscard]] Holdings without(const Holdings& other) const;
   [[nodiscard]] bool shares_any_with(const Holdings& other) const;
 
+  /// Counts the additions of an address, or of a view that has no one slot.
+  [[nodiscard]] std::uint64_t version() const { return version_; }
   [[nodiscard]] std::size_t entries() const { return allocations_.size() + views_.size(); }
   [[nodiscard]] std::uint64_t weight() const { return bytes_ + entries() * kEntryWeight; }
 
@@ -76,6 +78,7 @@ class Holdings {
     int scale = 0;  ///< 0 for our own, or else one more than the bits of the size.
     Address address = 0;
     std::uint64_t size = 0;
+    bool has_owner = false;
     std::uint64_t loan = 0;
 
     auto operator<=>(const Key&) const = default;
@@ -84,8 +87,9 @@ class Holdings {
 
   static Key key_of(const Allocation& allocation);
   bool hold(const std::shared_ptr<Allocation>& allocation);
-  [[nodiscard]] bool holds_same_range(const Allocation& allocation) const;
-  /// Visits the allocations that reach `address`. Of several loans of one range, it visits the newest.
+  /// Loans are alike if they have one range, and both have an owner or neither has.
+  [[nodiscard]] bool holds_its_like(const Allocation& allocation) const;
+  /// Visits the allocations that reach `address`. Of loans that are alike, it visits the newest.
   template <class Visit>
   void each_reaching(Address address, const Visit& visit) const;
   /// The views that a pointer may stand for if a kernel has moved it.
@@ -96,6 +100,7 @@ class Holdings {
   Views views_;                                    ///< By address, then slot.
   std::set<std::pair<Address, Address>> by_slot_;  ///< The keys of `views_`, reversed.
   std::uint64_t bytes_ = 0;
+  std::uint64_t version_ = 0;
 };
 
 }  // namespace cubind

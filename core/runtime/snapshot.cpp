@@ -116,11 +116,11 @@ void read(const Region& region, const RawValue& destination, const Stream* strea
 Snapshot::Snapshot(const Region& region, bool deep, const Stream* stream)
     : type_(region.type), shape_(region.shape().begin(), region.shape().end()) {
   const Work work = begin_read(region, stream);
+  if (has_pointers(*type_)) watch_.add_with_wholes(*region.holder);
   if (region.buffer != nullptr && region.buffer->contiguous) {
     root_ = copy_of(*region.buffer, work.queue());
     visit_later(*region.buffer, root_);
   } else {
-    if (has_pointers(*type_)) watch_.add(*region.holder);
     own_root_ = host_bytes(size_of(region));
     fetch(work, region, own_root_.get());
     root_ = own_root_.get();

@@ -23,23 +23,27 @@ void Sweeper::sweep_all() {
 }
 
 void Sweeper::sweep_cheap() {
-  constexpr std::size_t kMostDeclined = 16;
-  if (const std::unique_lock lock(sweeping_, std::try_to_lock); lock) sweep(kMostDeclined, false);
+  constexpr std::size_t kTurns = 16;
+  if (const std::unique_lock lock(sweeping_, std::try_to_lock); lock) sweep(kTurns, false);
 }
 
-void Sweeper::sweep(std::size_t most_declined, bool forced) {
-  std::size_t count = 0;
+void Sweeper::sweep(std::size_t turns, bool forced) {
+  std::vector<std::weak_ptr<Holder>> due;
   {
     const std::scoped_lock lock(mutex_);
-    // More of the declined as more are added, so that those that have expired cannot pile up.
-    count = added_.size() + std::min(std::max(most_declined, 2 * added_.size()), declined_.size());
-    declined_.insert(declined_.begin(), added_.begin(), added_.end());
-    added_.clear();
+    due.swap(added_);
   }
-  for (; count != 0; --count) {
-    const std::shared_ptr<Holder> holder = declined_.front().lock();
-    if (holder && !holder->sweep_if(forced)) declined_.push_back(holder);
-    declined_.pop_front();
+  // More turns as more are added, so that those that have expired cannot pile up.
+  turns = std::min(std::max(turns, 2 * due.size()), left_.size());
+  const auto added = std::ssize(due);
+  for (auto next = left_.upper_bound(last_turn_); turns != 0; --turns, ++next) {
+    if (next == left_.end()) next = left_.begin();
+    last_turn_ = due.emplace_back(*next);
+  }
+  left_.insert(due.begin(), due.begin() + added);
+  for (const std::weak_ptr<Holder>& each : due) {
+    const std::shared_ptr<Holder> holder = each.lock();
+    if (!holder || holder->sweep_if(forced)) left_.erase(each);
   }
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <mutex>
+#include <set>
+#include <vector>
 
 namespace cubind {
 
@@ -11,22 +12,23 @@ class Holder;
 /// A device's holders that may own buffers that they no longer point to.
 class Sweeper {
  public:
+  /// Has the next sweep look at it.
   void add(std::weak_ptr<Holder> holder);
   /// Lets go of every replaced buffer.
   void sweep_all();
-  /// Lets go of those that are cheap to find, in constant time for each holder that was added.
+  /// Lets go of those that are cheap to find, in a time that does not grow with the holders that are left.
   void sweep_cheap();
 
  private:
-  using List = std::deque<std::weak_ptr<Holder>>;
+  /// Looks at those that were added, and at about `turns` of those that are left from before.
+  void sweep(std::size_t turns, bool forced);
 
-  /// Sweeps the new holders, and at most `most_declined` of the others.
-  void sweep(std::size_t most_declined, bool forced);
+  std::mutex sweeping_;  ///< Held throughout a sweep, so that the next finds its work done. Guards these two.
+  std::set<std::weak_ptr<Holder>, std::owner_less<>> left_;
+  std::weak_ptr<Holder> last_turn_;
 
-  std::mutex sweeping_;  ///< Held throughout a sweep, so that the next one finds its work done.
-  List declined_;        ///< Those that were not worth it, the longest waiting first. Under `sweeping_`.
   std::mutex mutex_;
-  List added_;
+  std::vector<std::weak_ptr<Holder>> added_;
   std::size_t prune_at_ = 64;
 };
 

@@ -60,9 +60,9 @@ BufferRef make_texture(const BufferRef& data, const Sampling& sampling) {
   owned->texture = data->device->backend().create_texture(source, sampling);
   if (sampling.fetched) owned->fetched_from = data;
   const Address object = owned->texture->object;
-  return make_buffer(
-      std::make_shared<Allocation>(*data->device, std::move(owned), object, 0, Segments(), true), object,
-      share_builtin(*texture_type().element), {0});
+  return make_buffer(std::make_shared<Allocation>(*data->device, std::move(owned), object, 0, Segments(),
+                                                  Terms{.read_only = true}),
+                     object, share_builtin(*texture_type().element), {0});
 }
 
 }  // namespace cubind

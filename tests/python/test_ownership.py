@@ -18,11 +18,13 @@ __device__ float* other;
 __device__ void trade(Tree& t) { float* data = t.data; t.data = t.leaf->data; t.leaf->data = data; }
 __global__ void trade_global() { trade(tree); }
 __global__ void trade_in(Tree* t) { trade(*t); }
-__global__ void reverse() {
+__device__ void reverse_list(Node*& first) {
   Node* done = nullptr;
-  while (Node* node = head) head = node->next, node->next = done, done = node;
-  head = done;
+  while (Node* node = first) first = node->next, node->next = done, done = node;
+  first = done;
 }
+__global__ void reverse() { reverse_list(head); }
+__global__ void reverse_behind(Node* root) { reverse_list(root->next); }
 __global__ void pop() { head->next = head->next->next; }
 __global__ void advance(int by) { other += by; }
 __global__ void increment() { ++other[0]; }
@@ -301,6 +303,24 @@ def test_each_of_a_graphs_many_copies_brings_its_own_view(dev, mod):
     assert [len(leaf["data"]) for leaf in copy.read(deep=True)] == [1, 2, 3, 4, 5, 6, 7, 8]
 
 
+@pytest.mark.parametrize(("first", "second"), [(8, 2), (2, 8)])
+def test_a_recorded_copy_gets_the_view_of_its_own_moment(dev, mod, first, second):
+    whole, leaf = dev.array(np.arange(8), "float"), mod.type("Leaf")
+    current, table = dev.array((whole[:first],), leaf), dev.zeros(2, leaf)
+    previous = [dev.zeros((), leaf) for _ in range(2)]
+    with dev.record() as inner:
+        mod["other"] = whole
+    with dev.record() as graph:
+        previous[0].write(current)
+        current.write((whole[:second],))
+        inner.repeat(2)
+        for length in (first, second):
+            table.fill((whole[:length],))
+            previous[1].write(table[0])
+    graph.launch()
+    assert [copy.read()["data"].shape for copy in previous] == [(first,), (second,)]
+
+
 def test_a_graph_that_is_repeated_inside_another_hands_a_pointer_down_too(dev, mod):
     chain = [dev.zeros((), mod.type("Leaf")) for _ in range(6)] + [dev.array({"data": [7]}, mod.type("Leaf"))]
     with dev.record() as step:
@@ -373,6 +393,41 @@ def test_and_so_may_what_grew_behind_it_meanwhile(dev, mod):
     assert mod.symbol("head").read(deep=True)["next"]["next"]["next"] == {"value": 0, "next": None}
 
 
+def test_even_if_a_copy_shared_it_meanwhile(dev, mod):
+    root = dev.array({"value": 0, "next": {"value": 1, "next": None}}, mod.type("Node"))
+    first, copy = root.read()["next"], root.copy()
+    root["next"].write(None)
+    settled(dev)
+    first["next"].write({"value": 2, "next": None})
+    first.read()["next"]["next"].write({"value": 3, "next": None})
+    root["next"].write(first)
+    del first, copy
+    settled(dev)
+    mod.kernel("reverse_behind")[1, 1](root)
+    root.write({"value": 0, "next": root.read()["next"]})
+    settled(dev)
+    assert root.read(deep=True)["next"]["next"]["next"] == {"value": 1, "next": None}
+
+
+def test_two_nested_arrays_that_take_turns_cause_no_read_backs(host):
+    mod, handles = host.compile(SOURCE), []
+    for length in (400, 300):
+        mod["tree.leaf"] = [(host.zeros(1, "float"),) for _ in range(length)]
+        handles.append(mod["tree.leaf"])
+    # Only a read-back would give this back.
+    array = np.zeros(1, np.float32)
+    alive, mod["other"] = weakref.ref(array), host.wrap(array)
+    del array
+    settled(host)
+    mod["other"] = None
+    for turn in range(20):
+        mod["tree.leaf"] = handles[turn % 2]
+    host.wrap(np.zeros(1))
+    assert alive() is not None
+    settled(host)
+    assert alive() is None
+
+
 def test_a_kernel_may_move_a_pointer_to_an_odd_place_in_packed_structs(dev):
     mod = dev.compile("""
         #pragma pack(push, 4)
@@ -427,17 +482,29 @@ def test_an_array_that_is_bound_again_and_again_is_borrowed_once(host, step):
     assert mod["other"].read()[0] == step
 
 
-def test_each_pointer_keeps_the_array_that_it_was_given(host):
-    mod, array = host.compile(SOURCE), np.arange(4, dtype=np.float32)
-    alive = weakref.ref(array)
-    mod["tree.data"] = host.wrap(array)
-    mod["other"] = host.wrap_address(array.ctypes.data, 4, "float")
+@pytest.mark.parametrize("bare_first", [False, True])
+def test_a_bare_address_does_not_stand_in_for_the_array_that_lies_there(host, bare_first):
+    array = np.arange(4, dtype=np.float32)
+    alive, table = weakref.ref(array), host.zeros(4, "float*")
+    bare = host.wrap_address(array.ctypes.data, 4, "float")
+    if bare_first:
+        table.write([bare] * 4)
+    table[:2].fill(host.wrap(array))
+    table[2:].fill(host.wrap_address(array.ctypes.data, 4, "float"))
     del array
     settled(host)
     assert alive() is not None
-    mod["tree.data"] = None
+    table.fill(None)
     settled(host)
     assert alive() is None
+
+
+def test_a_pointer_inside_two_borrowed_arrays_sees_the_longer(host):
+    mod, array = host.compile(SOURCE), np.arange(4096, dtype=np.float32)
+    mod["other"] = host.wrap(array[:4])
+    mod["other"] = host.wrap(array)
+    mod.kernel("advance")[1, 1](1)
+    assert mod["other"].shape == (4095,)
 
 
 def test_overlapping_arrays_of_any_size_stay_while_a_pointer_is_inside_them(host):
@@ -470,6 +537,22 @@ def test_synchronising_comes_round_to_each_of_many_holders(host):
     for _ in holders:
         host.synchronize()
     assert alive() is None
+
+
+def test_and_at_once_to_one_that_is_written_again(host):
+    kept = host.zeros(1, "float")
+    holders = [host.zeros((), "float*") for _ in range(500)]
+    for holder in holders * 2:
+        holder.write(kept)
+    host.synchronize()
+    for holder in holders[::100]:
+        array = np.zeros(1, np.float32)
+        alive = weakref.ref(array)
+        holder.write(host.wrap(array))
+        holder.write(kept)
+        del array
+        host.synchronize()
+        assert alive() is None
 
 
 def test_statistics_miss_no_holder_while_another_thread_synchronises(host):

@@ -35,7 +35,7 @@ public sealed unsafe partial class Device
             throw new BadValueException($"{strides.Length} strides do not match {shape.Length} lengths");
         }
 
-        var hold = new Hold(owner);
+        Hold? hold = owner is null ? null : new Hold(owner);
         Handle buffer;
         try
         {
@@ -50,8 +50,8 @@ public sealed unsafe partial class Device
                     Shape = lengths,
                     Strides = steps,
                     Stream = (ulong)stream,
-                    Release = &Hold.ReleaseToken,
-                    Owner = hold.Token,
+                    Release = hold is null ? null : &Hold.ReleaseToken,
+                    Owner = hold is null ? null : hold.Token,
                     ReadOnly = readOnly ? 1u : 0u,
                 };
                 cubind_buffer_wrap(Handle, array, out buffer).Check();
@@ -59,7 +59,7 @@ public sealed unsafe partial class Device
         }
         catch
         {
-            hold.Release();
+            hold?.Release();
             throw;
         }
 

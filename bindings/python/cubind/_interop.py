@@ -68,15 +68,16 @@ def borrow_address(
         shape=ctypes.addressof(lengths),
         strides=ctypes.addressof(steps) if strides else None,
         stream=stream,
-        release=ctypes.cast(_give_back, ctypes.c_void_p),
+        release=None if owner is None else ctypes.cast(_give_back, ctypes.c_void_p),
         owner=number,
         read_only=read_only,
     )
-    _owners[number] = owner
+    if owner is not None:
+        _owners[number] = owner
     try:
         return make(lib.cubind_buffer_wrap, device, ctypes.byref(array))
     except Error:
-        del _owners[number]
+        _owners.pop(number, None)
         raise
 
 
