@@ -18,14 +18,15 @@ checked() {
   # The tests that take turns do so only within one temporary folder.
   mkdir "$logs/$1"
   TMPDIR=$logs/$1 timeout 300 compute-sanitizer --tool memcheck --target-processes "$2" --report-api-errors no \
-    --require-cuda-init no --show-backtrace no --error-exitcode 1 --log-file "$logs/$1.findings" "${options[@]}" \
-    "${@:3}" >"$logs/$1.output" 2>&1
+    --require-cuda-init no --launch-timeout 0 --show-backtrace no --error-exitcode 1 \
+    --log-file "$logs/$1.findings" "${options[@]}" "${@:3}" >"$logs/$1.output" 2>&1
 }
 
 start() {
   while (($(jobs -pr | wc -l) >= $(nproc))); do wait -n || true; done
   {
-    if checked "$@"; then
+    # The status can be 0 for a program that was killed before it used the GPU.
+    if checked "$@" && ! grep -q "didn't terminate successfully" "$logs/$1.findings"; then
       echo "$1: clean; $(grep . "$logs/$1.output" | tail -n 1)"
     else
       echo "$1: FAILED with status $?" && tail -n 40 "$logs/$1".{findings,output} | tee "$logs/$1.failed"
