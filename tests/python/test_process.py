@@ -167,7 +167,7 @@ def test_a_child_forked_after_compiling_can_use_the_gpu(on_gpu):
     )
 
 
-@pytest.mark.outside_memcheck("hangs under compute-sanitizer")
+@pytest.mark.outside_memcheck("under compute-sanitizer, no kernel ends after a forked child has exited")
 def test_a_child_forked_after_gpu_use_is_told_to_spawn_and_exits_quietly(on_gpu):
     on_gpu(
         FORK
