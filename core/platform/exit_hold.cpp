@@ -1,6 +1,5 @@
 #include "platform/exit_hold.h"
 
-#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "platform/lifecycle.h"
 
 namespace cubind {
 namespace {
@@ -46,7 +46,7 @@ void watch_if_main_thread() {
   watch_if_main_thread();
   (void)std::atexit(on_process_exit);
   // A child has only the thread that forked.
-  (void)pthread_atfork(nullptr, nullptr, [] {
+  on_fork_in_child([] {
     all_holds = own_holds;
     is_exiting = is_exiting_thread;
   });

@@ -45,8 +45,8 @@ class Holder : public std::enable_shared_from_this<Holder> {
     std::set<std::shared_ptr<Holder>> paused_;
   };
 
-  /// While it lives, nothing that the holders that it was given let go of is freed. So a
-  /// pointer that is read from now on can still be resolved after another thread has replaced it.
+  /// While it lives, nothing that the holders that it was given let go of is freed. So a pointer that is read
+  /// from now on can still be resolved after another thread has replaced it.
   class Watch {
    public:
     void add(Holder& holder);
