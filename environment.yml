@@ -22,6 +22,10 @@ dependencies:
   - xxhash
   - dlpack
   - zstd
+  - lz4-c
+  - reproc
+  - utfcpp
+  - libutf8proc
   - cli11
   - nlohmann_json
   # C# and SWIG

@@ -21,7 +21,7 @@ package_manager() {
   manager=$(type -P micromamba "${MAMBA_EXE:-mamba}" mamba "${CONDA_EXE:-conda}" conda | sed -n 1p) || true
   [[ $manager ]] || die "found none of micromamba, mamba and conda, which install the tools into .env/.
 Install one (micromamba is a single file: https://mamba.readthedocs.io), or build with your own
-tools as docs/development.md describes."
+tools as docs/internals/development.md describes."
   echo "$manager"
 }
 

@@ -111,7 +111,7 @@ bundle() {
   # Compiling ahead of time is slow, so the consumer is kept until its code, or its embedded programs, could differ.
   local consumer=$artifacts/consumer/native/Consumer
   if [[ ! -e $consumer || $(find bindings/{cli,dotnet} core samples/{csharp,kernels} tests/dotnet/consumer \
-    docs/csharp.md -type f -newer "$consumer") ]]; then make_consumer; fi
+    docs/guide/csharp.md -type f -newer "$consumer") ]]; then make_consumer; fi
 
   mkdir -p "$into"/{dotnet,lib,swig/{python,csharp}}
   cp "$(packed_runtime)" "$into/dotnet/runtime.tar.xz"

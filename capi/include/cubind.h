@@ -69,6 +69,31 @@ const char* cubind_version(void);
 /** The message of this thread's latest failure. Only another failure replaces it. */
 const char* cubind_last_error(void);
 
+/** The calls and settings that a message may advise. A binding has its own name for each. */
+typedef int32_t cubind_remedy;
+enum {
+  CUBIND_REMEDY_UPLOAD = 0,        /**< cubind_buffer_upload */
+  CUBIND_REMEDY_INOUT = 1,         /**< CUBIND_VALUE_INOUT */
+  CUBIND_REMEDY_COPY = 2,          /**< A copy of a view into a new buffer. */
+  CUBIND_REMEDY_VIEW = 3,          /**< cubind_buffer_view */
+  CUBIND_REMEDY_SLICE = 4,         /**< cubind_buffer_slice */
+  CUBIND_REMEDY_RESHAPE = 5,       /**< cubind_buffer_reshape */
+  CUBIND_REMEDY_TEXTURE = 6,       /**< cubind_texture_create */
+  CUBIND_REMEDY_SIZED_VALUE = 7,   /**< An example of a number that has a width. */
+  CUBIND_REMEDY_TYPED_BYTES = 8,   /**< The way to give raw bytes a type. */
+  CUBIND_REMEDY_SOURCE = 9,        /**< The source that is given with an image. */
+  CUBIND_REMEDY_NAMES = 10,        /**< cubind_source.names */
+  CUBIND_REMEDY_TYPES = 11,        /**< cubind_source.types */
+  CUBIND_REMEDY_INCLUDE_DIRS = 12, /**< cubind_source.include_dirs */
+  CUBIND_REMEDY_HEADERS = 13,      /**< cubind_source.headers */
+  CUBIND_REMEDY_SPAWN = 14         /**< The way to start a process without forking. */
+};
+
+/** For bindings: the message of cubind_last_error, in which each remedy is spelled as `words[remedy]`. One
+ * that is null, or not below `count`, keeps its C name. The text is valid until this thread's next such call.
+ */
+const char* cubind_last_error_spelled(const char* const* words, uint32_t count);
+
 /** Ends a handle of any kind. 0 and the built-in types are ignored. */
 cubind_status cubind_release(cubind_handle handle);
 

@@ -1,9 +1,9 @@
 #include "guard.h"
-#include "runtime/jagged.h"
-#include "runtime/pinned.h"
-#include "runtime/snapshot.h"
-#include "runtime/transfer.h"
-#include "runtime/views.h"
+#include "runtime/memory/pinned.h"
+#include "runtime/memory/views.h"
+#include "runtime/transfer/jagged.h"
+#include "runtime/transfer/snapshot.h"
+#include "runtime/transfer/transfer.h"
 
 using namespace cubind;
 using UseBuffer = Use<const Buffer>;

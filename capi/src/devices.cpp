@@ -5,7 +5,7 @@
 #include "base/per_thread.h"
 #include "compile/components.h"
 #include "guard.h"
-#include "runtime/graph.h"
+#include "runtime/queue/graph.h"
 #include "runtime/stored_data.h"
 
 using namespace cubind;

@@ -1,6 +1,7 @@
 #include "guard.h"
 
 #include "base/per_thread.h"
+#include "compile/source/source.h"
 #include "runtime/type_handles.h"
 
 namespace cubind {
@@ -27,7 +28,8 @@ static_assert(same(kRecord, CUBIND_VALUE_RECORD) && same(kTuple, CUBIND_VALUE_TU
               same(kMaxRank, CUBIND_MAX_RANK));
 static_assert(same(kOver, CUBIND_LAUNCH_OVER) && same(kSharedGiven, CUBIND_LAUNCH_SHARED) &&
               same(kAllAxes, CUBIND_LAUNCH_ALL_AXES) && same(kCooperative, CUBIND_LAUNCH_COOPERATIVE));
-static_assert(same(Edge::Mirror, CUBIND_EDGE_MIRROR) && same(Compiler::Nvcc, CUBIND_COMPILER_NVCC));
+static_assert(same(Edge::Mirror, CUBIND_EDGE_MIRROR) && same(Compiler::Nvcc, CUBIND_COMPILER_NVCC) &&
+              same(Remedy::Spawn, CUBIND_REMEDY_SPAWN));
 static_assert(sizeof(RawValue) == sizeof(cubind_value) &&
               offsetof(RawValue, name) == offsetof(cubind_value, name) &&
               offsetof(RawValue, flags) == offsetof(cubind_value, flags));
@@ -35,13 +37,17 @@ static_assert(sizeof(RawValue) == sizeof(cubind_value) &&
 thread_local const char* last_message = "";
 
 struct LastError {
-  std::string text;
+  std::string coded;  ///< As the core wrote it, with a code for each remedy.
+  std::string in_c;
+  std::string spelled;
   ~LastError() { last_message = ""; }
 };
 
 cubind_status record(cubind_status status, const char* message) noexcept {
   try {
-    last_message = (per_thread<LastError>().text = message).c_str();
+    LastError& error = per_thread<LastError>();
+    error.coded = message;
+    last_message = (error.in_c = spell_remedies(message)).c_str();
   } catch (...) {
     last_message = "the host is out of memory";
   }
@@ -73,6 +79,14 @@ using namespace cubind;
 const char* cubind_version() { return CUBIND_VERSION_TEXT; }
 
 const char* cubind_last_error() { return last_message; }
+
+const char* cubind_last_error_spelled(const char* const* words, uint32_t count) try {
+  LastError& error = per_thread<LastError>();
+  if (last_message != error.in_c.c_str() || words == nullptr) return last_message;
+  return (error.spelled = spell_remedies(error.coded, {words, count})).c_str();
+} catch (...) {
+  return last_message;
+}
 
 cubind_status cubind_release(cubind_handle handle) {
   return guard([&] {

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <span>
 
-#include "runtime/kernel.h"
-#include "runtime/stream.h"
+#include "runtime/launch/kernel.h"
+#include "runtime/queue/stream.h"
 #include "runtime/type_handles.h"
 
 namespace cubind {

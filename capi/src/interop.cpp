@@ -1,8 +1,8 @@
 #include "guard.h"
 #include "runtime/devices.h"
-#include "runtime/dlpack_tensors.h"
-#include "runtime/foreign.h"
-#include "runtime/texture.h"
+#include "runtime/interop/dlpack_tensors.h"
+#include "runtime/interop/foreign.h"
+#include "runtime/transfer/texture.h"
 
 using namespace cubind;
 

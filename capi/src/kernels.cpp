@@ -2,7 +2,7 @@
 
 #include "guard.h"
 #include "reflect/declarations.h"
-#include "runtime/launch.h"
+#include "runtime/launch/launch.h"
 
 using namespace cubind;
 

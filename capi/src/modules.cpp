@@ -1,8 +1,8 @@
 #include "compile/compile.h"
 #include "guard.h"
 #include "platform/files.h"
+#include "runtime/launch/symbol.h"
 #include "runtime/program_object.h"
-#include "runtime/symbol.h"
 
 using namespace cubind;
 

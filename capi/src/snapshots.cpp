@@ -1,8 +1,8 @@
 #include <bit>
 
 #include "guard.h"
-#include "runtime/jagged.h"
-#include "runtime/symbol.h"
+#include "runtime/launch/symbol.h"
+#include "runtime/transfer/jagged.h"
 
 using namespace cubind;
 

@@ -1,5 +1,5 @@
 #include "guard.h"
-#include "runtime/timed_wait.h"
+#include "runtime/queue/timed_wait.h"
 
 using namespace cubind;
 

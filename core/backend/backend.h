@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "compile/program.h"
+#include "program/program.h"
 
 namespace cubind {
 

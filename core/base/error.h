@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "base/remedy.h"
 #include "base/text.h"
 
 namespace cubind {

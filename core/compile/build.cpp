@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "compile/host_compiler.h"
-#include "compile/jit_link.h"
-#include "compile/link_check.h"
-#include "compile/passes.h"
-#include "compile/statics.h"
-#include "compile/targets.h"
+#include "compile/cuda/jit_link.h"
+#include "compile/cuda/link_check.h"
+#include "compile/cuda/passes.h"
+#include "compile/cuda/statics.h"
+#include "compile/host/host_compiler.h"
+#include "program/targets.h"
 #include "reflect/merge.h"
 
 namespace cubind {
@@ -34,12 +34,13 @@ void check_requests(const Source& source, const Interface& interface) {
     };
     if (std::ranges::any_of(interface.kernels, has_it) || std::ranges::any_of(interface.globals, has_it))
       continue;
-    fail(Status::CompileFailed, "'", name,
-         "' in names= is no kernel or global that one of the sources defines.");
+    fail(Status::CompileFailed, "'", name, "' in ", Remedy::Names,
+         " is no kernel or global that one of the sources defines.");
   }
   for (const std::string& type : source.types) {
     if (std::ranges::count(interface.types, type, &NamedType::name) != 0) continue;
-    fail(Status::CompileFailed, "'", type, "' in types= is not a type that one of the sources declares.");
+    fail(Status::CompileFailed, "'", type, "' in ", Remedy::Types,
+         " is not a type that one of the sources declares.");
   }
 }
 

@@ -3,9 +3,9 @@
 #include <span>
 #include <string>
 
-#include "compile/dependencies.h"
-#include "compile/prebuilt.h"
-#include "compile/unit.h"
+#include "compile/cache/dependencies.h"
+#include "compile/source/unit.h"
+#include "program/prebuilt.h"
 
 namespace cubind {
 

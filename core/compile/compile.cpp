@@ -4,15 +4,15 @@
 #include <functional>
 
 #include "compile/build.h"
-#include "compile/cache.h"
-#include "compile/dependencies.h"
-#include "compile/digest.h"
-#include "compile/host_compiler.h"
-#include "compile/nvcc.h"
-#include "compile/passes.h"
-#include "compile/targets.h"
+#include "compile/cache/cache.h"
+#include "compile/cache/dependencies.h"
+#include "compile/cuda/nvcc.h"
+#include "compile/cuda/passes.h"
+#include "compile/host/host_compiler.h"
 #include "platform/exit_hold.h"
 #include "platform/folders.h"
+#include "program/digest.h"
+#include "program/targets.h"
 
 namespace cubind {
 namespace {
@@ -192,8 +192,8 @@ std::shared_ptr<const Program> import_image(ByteView image, const Source* source
   if (source == nullptr) {
     if (target.is_host()) {
       fail(Status::Unsupported, "the host device cannot run a prebuilt image (this one is for ",
-           prebuilt.image.target,
-           "). Give its source with source=, which it runs instead, or load it on a GPU.");
+           prebuilt.image.target, "). Load it with ", Remedy::Source,
+           ", which it runs instead, or load it on a GPU.");
     }
     prebuilt.image.interface = describe(prebuilt.contents);
     return std::make_shared<Program>(Program{.images = {std::move(prebuilt.image)}});

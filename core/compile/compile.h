@@ -4,7 +4,8 @@
 #include <span>
 #include <string>
 
-#include "compile/program.h"
+#include "compile/source/source.h"
+#include "program/program.h"
 
 namespace cubind {
 

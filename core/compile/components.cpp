@@ -1,9 +1,9 @@
 #include "compile/components.h"
 
-#include "compile/cache.h"
-#include "compile/host_cxx.h"
-#include "compile/nvcc.h"
-#include "compile/translator.h"
+#include "compile/cache/cache.h"
+#include "compile/cuda/nvcc.h"
+#include "compile/cuda/translator.h"
+#include "compile/host/host_cxx.h"
 #include "platform/folders.h"
 
 namespace cubind {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "compile/program.h"
+#include "program/program.h"
 
 namespace cubind {
 

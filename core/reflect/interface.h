@@ -14,6 +14,9 @@ struct Parameter {
   std::string name;            ///< Empty if unnamed or untyped.
   const Type* type = nullptr;  ///< Null if untyped.
   std::uint64_t size = 0;
+
+  /// Whether the kernel can store in memory the pointer that lies `offset` bytes into this parameter.
+  [[nodiscard]] bool may_be_stored(std::uint64_t /*offset*/) const { return true; }
 };
 
 /// The names by which a kernel or global is known.
@@ -28,6 +31,8 @@ struct KernelInfo : EntityName {
   std::string signature;  ///< "(float*, int)"; empty if the image does not tell.
   std::vector<Parameter> parameters;
   bool uses_dynamic_shared = false;  ///< Known to reach an `extern __shared__` array.
+  /// Whether it can store in memory an address that lies inside one of its module's globals.
+  bool may_store_globals = true;
   /// Its `__launch_bounds__`; 0 if none. Read from PTX only, for the host compiler, and not saved.
   std::uint64_t max_threads = 0;
 };

@@ -80,7 +80,8 @@ const Type* only_type(const Interface& interface, const Indices& found, std::str
   std::vector<std::string> candidates;
   for (const std::size_t i : found) candidates.push_back(cat("'", spell(*interface.types[i].type), "'"));
   fail(Status::NotFound, "the type name '", name, "' is ambiguous: it could be ", join(candidates, " or "),
-       ". Use the qualified name; if it is a typedef, also list that name in types= when compiling.");
+       ". Use the qualified name; if it is a typedef, also list that name in ", Remedy::Types,
+       " when compiling.");
 }
 
 }  // namespace
@@ -120,7 +121,8 @@ std::size_t find_kernel(const Interface& interface, std::string_view name) {
   if (has_name(interface.globals, name)) {
     hint = " That name is a global variable's.";
   } else if (name.find('<') != std::string_view::npos || known.empty()) {
-    hint = " A kernel template is instantiated by listing it, with its arguments, in names= when compiling.";
+    hint = cat(" A kernel template is instantiated by listing it, with its arguments, in ", Remedy::Names,
+               " when compiling.");
   }
   fail(Status::NotFound, "no kernel is named '", name, "'.", suggest(name, known), hint);
 }
@@ -163,8 +165,9 @@ const Type& find_type(const Interface& interface, std::string_view name) {
     return *type;
   }
   fail(Status::NotFound, "no type is named '", name, "'.", suggest(name, listed_names(interface.types)),
-       interface.typed ? " A type that no kernel or global uses must be listed in types= when compiling."
-                       : " This module has no types: load it with source=.");
+       interface.typed ? cat(" A type that no kernel or global uses must be listed in ", Remedy::Types,
+                             " when compiling.")
+                       : cat(" This module has no types: load it with ", Remedy::Source, "."));
 }
 
 std::string unique_kernel_name(const Interface& interface, std::size_t index) {

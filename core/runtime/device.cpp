@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "platform/lifecycle.h"
-#include "runtime/allocation.h"
+#include "runtime/memory/allocation.h"
 
 namespace cubind {
 

@@ -6,9 +6,9 @@
 
 #include "backend/backend.h"
 #include "runtime/handles.h"
-#include "runtime/loans.h"
+#include "runtime/interop/loans.h"
+#include "runtime/memory/sweeper.h"
 #include "runtime/persistent.h"
-#include "runtime/sweeper.h"
 
 namespace cubind {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "compile/compile.h"
-#include "compile/program_format.h"
+#include "program/program_format.h"
 
 namespace cubind {
 namespace {

@@ -3,7 +3,8 @@
 #include <map>
 #include <mutex>
 
-#include "compile/program.h"
+#include "compile/source/source.h"
+#include "program/program.h"
 #include "reflect/declarations.h"
 #include "runtime/handles.h"
 #include "runtime/name_list.h"

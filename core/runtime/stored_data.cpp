@@ -1,6 +1,6 @@
 #include "runtime/stored_data.h"
 
-#include "runtime/jagged.h"
+#include "runtime/transfer/jagged.h"
 
 namespace cubind {
 

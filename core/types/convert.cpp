@@ -162,8 +162,8 @@ class Converter {
       };
       if (is_byte(from) && is_byte(to) && run.from.bits.size == 0 && run.to.bits.size == 0)
         return copy_each(run, 1);
-      refuse(Status::TypeMismatch, to, "got ", spell(from),
-             "s. Say what the bytes hold, as np.frombuffer does");
+      refuse(Status::TypeMismatch, to, "got ", spell(from), "s. Say what the bytes hold, with ",
+             Remedy::TypedBytes);
     }
     if (from.kind == Kind::Enum && to.kind == Kind::Enum) {
       if (from.is_host_enum || to.is_host_enum) {

@@ -46,7 +46,7 @@ def settings() -> list[str]:
         "item": re.findall(r"@\((Cuda\w+)\)", targets),
         "property": re.findall(r"\$\((Cuda\w+)\)", targets),
         "metadata": re.findall(r'(?:GetMetadata|List)\("(\w+)"\)', (build / "KernelItem.cs").read_text()),
-        "variable": re.findall(r"`(CUBIND_\w+)`", (ROOT / "docs/environment.md").read_text()),
+        "variable": re.findall(r"`(CUBIND_\w+)`", (ROOT / "docs/reference/environment.md").read_text()),
     }
     return sorted({f"{kind} {name}" for kind, names in found.items() for name in names})
 

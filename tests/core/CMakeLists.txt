@@ -3,15 +3,24 @@ find_package(GTest REQUIRED)
 # The time goes into the library, so optimising the tests would only slow the build.
 add_compile_options(-O0)
 
-# One program per folder, which tests the layer of the same name. Call it from that folder.
+# These folders mirror those of core/. One program tests the given FOLDERS, and links the given LAYER.
 function(cubind_core_test name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" LAYER FOLDERS)
+  list(TRANSFORM arg_FOLDERS APPEND /*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDERS})
   add_executable(test_${name} ${sources})
-  target_link_libraries(test_${name} PRIVATE ${ARGN} GTest::gtest_main)
+  target_include_directories(test_${name} PRIVATE .)
+  target_link_libraries(test_${name} PRIVATE ${arg_LAYER} GTest::gtest_main)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
 
-add_subdirectory(types)
-add_subdirectory(reflect)
-add_subdirectory(compile)
-add_subdirectory(host)
+cubind_core_test(types LAYER cubind_types FOLDERS base types)
+cubind_core_test(reflect LAYER cubind_reflect FOLDERS reflect reflect/ptx)
+cubind_core_test(compile LAYER cubind_compile
+  FOLDERS platform program compile compile/source compile/cache compile/cuda)
+include(program/prebuilt_images.cmake)
+
+# The host compiler is tested by running what it builds.
+cubind_core_test(host LAYER cubind_host FOLDERS compile/host backend/host support)
+target_link_libraries(test_host PRIVATE cubind_compile)
+set_tests_properties(host PROPERTIES ENVIRONMENT CUBIND_CACHE_DIR=off)

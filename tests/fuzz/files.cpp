@@ -3,10 +3,10 @@
 #include <set>
 
 #include "compile/compile.h"
-#include "compile/digest.h"
-#include "compile/program_format.h"
-#include "compile/targets.h"
 #include "harness.h"
+#include "program/digest.h"
+#include "program/program_format.h"
+#include "program/targets.h"
 #include "reflect/describe.h"
 #include "types/convert.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "compile/scan.h"
-#include "compile/source_text.h"
+#include "compile/source/scan.h"
+#include "compile/source/source_text.h"
 #include "harness.h"
 #include "reflect/contents.h"
 #include "types/agree.h"

@@ -43,9 +43,9 @@ def assert_the_jobs_run(folder, project):
 
 
 def test_find_package_builds_the_guides_project_and_the_five_jobs(prefix, project):
-    (project / "main.c").write_text(code("docs/c-api.md", "c"))
+    (project / "main.c").write_text(code("docs/guide/c-api.md", "c"))
     jobs = (f"add_executable({j} samples/c/{j}.c)\ntarget_link_libraries({j} cubind::cubind)\n" for j in JOBS)
-    (project / "CMakeLists.txt").write_text(code("docs/install.md", "cmake") + "".join(jobs))
+    (project / "CMakeLists.txt").write_text(code("docs/guide/install.md", "cmake") + "".join(jobs))
     run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=project, **BUILD_TOOLS)
     run("cmake", "--build", "build", cwd=project, **BUILD_TOOLS)
     assert_the_jobs_run(project / "build", project)

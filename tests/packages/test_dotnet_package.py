@@ -20,7 +20,7 @@ def test_the_nuget_package_has_the_projects_version():
 
 def test_the_example_for_managedcuda_users_runs(tmp_path, monkeypatch):
     monkeypatch.setenv("CUBIND_DEVICE", os.environ.get("CUBIND_DEVICE", "host"))
-    (tmp_path / "Program.cs").write_text(code("docs/migrating.md", "csharp"))
+    (tmp_path / "Program.cs").write_text(code("docs/guide/migrating.md", "csharp"))
     (tmp_path / "App.csproj").write_text(f"""
         <Project Sdk="Microsoft.NET.Sdk">
           <PropertyGroup>

@@ -25,7 +25,7 @@ def test_every_environment_variable_is_listed():
         for found in READS.findall(text)
         for name in re.findall(r"\w+", " ".join(found))
     }
-    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/environment.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/reference/environment.md").read_text(), re.MULTILINE)
     assert set(re.findall(r"`(\w+)`", " ".join(rows))) == read
     # In case one of ours comes to be read in a way that READS does not know.
     header = (ROOT / "capi/include/cubind.h").read_text()
@@ -36,6 +36,6 @@ def test_every_environment_variable_is_listed():
 def test_the_c_reference_names_every_function_and_no_other():
     header = (ROOT / "capi/include/cubind.h").read_text()
     declared = set(re.findall(r"^(?:cubind_status|const char\*) (cubind_\w+)\(", header, re.MULTILINE))
-    reference = (ROOT / "docs/c-api.md").read_text().partition("\n## Functions\n")[2]
+    reference = (ROOT / "docs/guide/c-api.md").read_text().partition("\n## Functions\n")[2]
     assert "cubind_kernel_launch" in declared
     assert set(re.findall(r"`(cubind_\w+)`", reference)) == declared

@@ -31,6 +31,6 @@ def test_each_worker_of_a_sweep_uploads_once(dev):
 
 
 def test_the_guides_example_runs(dev, tmp_path):
-    section = (ROOT / "docs/python.md").read_text().partition(DASK_HEADING)[2]
+    section = (ROOT / "docs/guide/python.md").read_text().partition(DASK_HEADING)[2]
     (tmp_path / "main.py").write_text(blocks(section, "python"))
     assert run(tmp_path / "main.py", dev) == "[0, 6, 12, 18]\n"

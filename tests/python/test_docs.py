@@ -27,12 +27,12 @@ def code(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/migrating.md", "docs/gpu-features.md", "docs/interop.md"]
+    "page", ["README.md", "docs/guide/python.md", "docs/guide/migrating.md", "docs/guide/gpu-features.md", "docs/guide/interop.md"]
 )
 def test_the_python_examples_run(dev, python, page, tmp_path, monkeypatch):
-    if page in ("docs/gpu-features.md", "docs/interop.md") and dev.architecture < 90:
+    if page in ("docs/guide/gpu-features.md", "docs/guide/interop.md") and dev.architecture < 90:
         pytest.skip("needs an sm_90 GPU")
-    if page == "docs/interop.md" and not all(map(importlib.util.find_spec, ("cupy", "torch"))):
+    if page == "docs/guide/interop.md" and not all(map(importlib.util.find_spec, ("cupy", "torch"))):
         pytest.skip("needs CuPy and PyTorch")
     monkeypatch.chdir(tmp_path)
     result = python(code(page, "python"), CUBIND_DEVICE=dev.id)
@@ -40,7 +40,7 @@ def test_the_python_examples_run(dev, python, page, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("page", "printed"), [("docs/c-api.md", "12 12 12 12\n"), ("docs/migrating.md", "3 5 7\n")]
+    ("page", "printed"), [("docs/guide/c-api.md", "12 12 12 12\n"), ("docs/guide/migrating.md", "3 5 7\n")]
 )
 def test_the_c_examples_run(dev, tmp_path, page, printed):
     (tmp_path / "main.c").write_text(code(page, "c"))
@@ -65,7 +65,7 @@ def test_the_particle_simulation_agrees_with_numpy_and_draws(dev, python, tmp_pa
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -1,4 +1,4 @@
-"""Sizes and depths work up to the limits in docs/limits.md, and are refused past them."""
+"""Sizes and depths work up to the limits in docs/reference/limits.md, and are refused past them."""
 
 import numpy as np
 import pytest

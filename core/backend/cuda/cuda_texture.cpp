@@ -46,7 +46,7 @@ void check_limits(const Context& context, const TextureSource& source, bool fetc
   const std::uint64_t alignment = context.attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT);
   if (fetched && source.address % alignment != 0) {
     fail(Status::BadValue, "a texture over a buffer must start at a multiple of ", alignment,
-         " bytes. Take a copy() of it");
+         " bytes. Copy it first, with ", Remedy::Copy);
   }
 }
 

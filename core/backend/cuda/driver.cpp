@@ -18,9 +18,12 @@ constexpr int kOldestDriver = 12040;
 // After one of these, every call in the context fails the same way.
 constexpr std::array kFaults = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
 
-constexpr const char* kForkAdvice =
-    "a process that is forked after CUDA has started cannot use it. Start the child with spawn, as in "
-    "multiprocessing.get_context(\"spawn\"), or fork before the first use of a GPU";
+/// It is never destroyed, since a forked child may still need it at exit.
+const char* const kForkAdvice =
+    (new std::string(
+         cat("a process that is forked after CUDA has started cannot use it. Start the child with ",
+             Remedy::Spawn, ", or fork before the first use of a GPU")))
+        ->c_str();
 
 /// Why the driver can no longer be called, or null.
 std::atomic<const char*> why_gone{nullptr};

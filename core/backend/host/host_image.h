@@ -4,8 +4,8 @@
 #include <string>
 
 #include "backend/backend.h"
-#include "compile/host_builtins/cubind/abi.h"
 #include "platform/shared_library.h"
+#include "program/host_abi.h"
 
 namespace cubind {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "compile/build.h"
-#include "compile/targets.h"
-#include "compile/translator.h"
+#include "compile/cuda/translator.h"
 #include "platform/folders.h"
-#include "support.h"
+#include "program/targets.h"
+#include "support/compiling.h"
 
 namespace cubind {
 namespace {

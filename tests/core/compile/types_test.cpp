@@ -1,8 +1,8 @@
 // Expected layouts follow the Itanium C++ ABI and the CUDA programming guide's table of alignments.
 
-#include "compile/nvrtc.h"
-#include "compile/program_format.h"
-#include "support.h"
+#include "compile/cuda/nvrtc.h"
+#include "program/program_format.h"
+#include "support/compiling.h"
 #include "types/builtin.h"
 
 namespace cubind {
@@ -170,8 +170,8 @@ TEST_F(Types, NamesakesAndTypedefsAreFound) {
   EXPECT_EQ(layout(find_type(interface, "Unused")), "6/2: s@0");
   EXPECT_EQ(&find_type(interface, "real"), find_builtin("double"));
   EXPECT_EQ(&find_type(interface, "b::real"), find_builtin("float"));
-  EXPECT_TRUE(
-      refused([&] { reflect({.types = {"Missing"}}); }, Status::CompileFailed, {"'Missing' in types="}));
+  EXPECT_TRUE(refused([&] { reflect({.types = {"Missing"}}); }, Status::CompileFailed,
+                      {"'Missing' in cubind_source.types"}));
 }
 
 TEST_F(Types, KernelsOfEveryLinkageAreTyped) {

@@ -1,7 +1,7 @@
 #include "reflect/names.h"
 
 #include "reflect/contents.h"
-#include "refusal.h"
+#include "support/refusal.h"
 #include "types/builtin.h"
 
 namespace cubind {
@@ -62,9 +62,10 @@ TEST(Lookup, AnOverloadedNameListsItsCandidates) {
 TEST(Lookup, AnUnknownNameListsNearOnes) {
   const Interface interface = interface_of({"_ZN3sim4stepEv"}, {"params", "$str"});
   EXPECT_TRUE(refused([&] { find_kernel(interface, "step"); }, Status::NotFound, {"'sim::step'"}));
-  EXPECT_TRUE(refused([&] { find_kernel(interface, "scale<int>"); }, Status::NotFound, {"names="}));
+  EXPECT_TRUE(
+      refused([&] { find_kernel(interface, "scale<int>"); }, Status::NotFound, {"cubind_source.names"}));
   EXPECT_TRUE(refused([&] { find_global(interface, "parms"); }, Status::NotFound, {"'params'"}));
-  EXPECT_TRUE(refused([&] { find_type(interface, "Foo"); }, Status::NotFound, {"types="}));
+  EXPECT_TRUE(refused([&] { find_type(interface, "Foo"); }, Status::NotFound, {"cubind_source.types"}));
   for (const char* odd : {"", ")", ">>", "const", "a::"}) {
     EXPECT_TRUE(refused([&] { find_kernel(interface, odd); }, Status::NotFound));
     EXPECT_TRUE(refused([&] { find_type(interface, odd); }, Status::NotFound));

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/bytes.h"
-#include "refusal.h"
+#include "support/refusal.h"
 #include "types/builtin.h"
 #include "types/convert.h"
 #include "types/host_types.h"

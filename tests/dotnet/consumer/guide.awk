@@ -1,4 +1,4 @@
-# Turns the code blocks of docs/csharp.md into guide.cu, guide.xml, Program.cs and Types.cs. The comment after a
+# Turns the code blocks of docs/guide/csharp.md into guide.cu, guide.xml, Program.cs and Types.cs. The comment after a
 # Console.WriteLine is what it prints, and goes to the file `expected`.
 
 BEGIN { print "using Cubind;\nusing System.Numerics;\nusing System.Runtime.CompilerServices;" > "Types.cs" }

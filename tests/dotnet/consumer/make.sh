@@ -17,7 +17,7 @@ cd "$project"
 cp "$root"/samples/csharp/*.cs "$root/tests/dotnet/consumer/Layouts.cs" .
 cp -r "$root/samples/kernels" "$root/tests/dotnet/consumer/typed" .
 sed s/MyApp.Nvrtc/MyApp.Nvcc/ typed/TypedStandard.cs >typed/TypedStandardNvcc.cs
-awk -v expected="$output/expected.txt" -f "$root/tests/dotnet/consumer/guide.awk" "$root/docs/csharp.md"
+awk -v expected="$output/expected.txt" -f "$root/tests/dotnet/consumer/guide.awk" "$root/docs/guide/csharp.md"
 cat >Consumer.csproj <<PROJECT
 <Project Sdk="Microsoft.NET.Sdk">
   <PropertyGroup>

@@ -46,7 +46,7 @@ def test_output_that_is_lost_is_a_failure() -> None:
 
 
 def test_the_manuals_commands_run(tmp_path: Path) -> None:
-    page = (Path(__file__).parents[3] / "docs/cli.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/reference/cli.md").read_text()
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     environment = os.environ | {"PATH": f"{PROGRAM.parent}{os.pathsep}{os.environ['PATH']}"}
 

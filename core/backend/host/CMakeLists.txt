@@ -1,1 +1,0 @@
-cubind_layer(host . cubind_compile cubind_platform)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "program/program.h"
+
+namespace cubind {
+
+/// A compiler and the headers that go with it.
+struct Toolkit {
+  std::string compiler;  ///< NVRTC's library, or the nvcc program.
+  int major = 0;         ///< 13 for CUDA 13.
+  std::vector<std::string> include_dirs;
+  bool is_nvcc = false;
+};
+
+struct ToolkitSearch {
+  std::vector<Toolkit> found;  ///< The best first.
+  std::vector<std::string> tried;
+};
+
+/// Looks for NVRTC in every known place, afresh. Loads no library unless only the system's loader can find
+/// one.
+ToolkitSearch search_toolkits();
+
+/// The first toolkit found whose output `target` can run, or else the first. Throws Unavailable if none.
+Toolkit choose_toolkit(const ToolkitSearch& search, Target target);
+
+/// `choose_toolkit` over a search that is made once per process.
+Toolkit find_toolkit(Target target);
+
+/// The folders that hold cuda_fp16.h, libcu++ and the like for the compiler at this path.
+std::vector<std::string> headers_for(const std::string& compiler);
+
+/// The folder that holds the toolkit's bin and lib.
+std::string root_of(const Toolkit& toolkit);
+
+/// Where the toolkit's other libraries may be.
+std::vector<std::string> library_folders_of(const Toolkit& toolkit);
+
+}  // namespace cubind

@@ -1,0 +1,253 @@
+#include "compile/host/host_compiler.h"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <set>
+#include <system_error>
+
+#include "compile/host/cxx_reports.h"
+#include "compile/host/host_cxx.h"
+#include "compile/host/host_entries.h"
+#include "compile/host/host_headers.h"
+#include "compile/host/host_object.h"
+#include "compile/host/host_options.h"
+#include "platform/folders.h"
+#include "platform/process.h"
+#include "types/builtin.h"
+
+namespace cubind {
+namespace {
+
+namespace fs = std::filesystem;
+using Arguments = std::vector<std::string>;
+
+constexpr std::array kCompileFlags{
+    "-O1", "-fPIC", "-pipe", "-w", "-fvisibility=hidden", "-fno-diagnostics-color",
+    // Device code has none of these.
+    "-fno-threadsafe-statics", "-fno-math-errno", "-fno-stack-protector", "-U_FORTIFY_SOURCE",
+    // Kernels pun types and overflow integers, and a GPU's compiler lets them.
+    "-fno-strict-aliasing", "-fwrapv",
+    // The table of entries may have to name a private type.
+    "-fno-access-control",
+    // A large frame must not step over its fiber's guard page.
+    "-fstack-clash-protection",
+    // See builtins/cubind/faults.h and system.h.
+    "-fsanitize=null,alignment,integer-divide-by-zero", "-fno-builtin-printf"};
+
+constexpr std::array kDeviceOnlyFlags{"-fno-exceptions", "-fno-rtti"};
+/// These let the linker drop whatever no kernel reaches.
+constexpr std::array kHostCodeFlags{"-ffunction-sections", "-fdata-sections"};
+
+constexpr std::array kGccFlags{"-fpermissive", "-fmax-errors=5",
+                               // A unique symbol would be shared among all loads of the module.
+                               "-fno-gnu-unique",
+                               // An `extern __shared__` array has no initialiser to call.
+                               "-fno-extern-tls-init"};
+
+constexpr std::array kClangFlags{"-Wno-everything", "-ferror-limit=5"};
+
+/// The constructors and destructors of a source's host objects must never run. CUDA allows device objects
+/// none.
+constexpr std::string_view kNoConstructors =
+    "SECTIONS { /DISCARD/ : { *(.init_array* .fini_array* .ctors* .dtors*) } } INSERT BEFORE .text;\n";
+
+// By name, since asking would cost a process. `c++` is a link to the real one.
+bool is_clang(const Arguments& compiler) {
+  return std::ranges::any_of(compiler, [](const std::string& word) {
+    std::error_code ignored;
+    return fs::weakly_canonical(word, ignored).filename().string().find("clang") != std::string::npos;
+  });
+}
+
+bool mentions(std::string_view log, std::initializer_list<std::string_view> phrases) {
+  return std::ranges::any_of(phrases, [&](std::string_view phrase) { return log.find(phrase) != log.npos; });
+}
+
+std::string_view obstacle(std::string_view log) {
+  if (mentions(log, {"cubind: textures and surfaces"})) return "uses textures or surfaces";
+  if (mentions(log, {"cubind: grid-wide barriers"})) return "uses a grid-wide barrier";
+  if (mentions(log, {"another size under the host compiler"})) {
+    return "has a type whose size is not the GPU's here";
+  }
+  if (mentions(log,
+               {"Assembler messages", "'asm'", "‘asm’", "output constraint", " in asm", "<inline asm>"})) {
+    return "uses inline PTX";
+  }
+  if (mentions(log, {"/cub/", "/thrust/"})) return "uses CUB or Thrust";
+  return "needs something that the host compiler or the device's built-ins lack";
+}
+
+// NVRTC or nvcc has accepted the source by now, so a failure is a limit of this device and not the user's
+// mistake.
+[[noreturn]] void refuse(const Unit& unit, const Arguments& compiler, const ProcessResult& result) {
+  constexpr std::size_t kLogLimit = 4000;
+  fail(Status::Unsupported, "the host device cannot run ", unit.name, ", which ", obstacle(result.output),
+       "; run it on a GPU, or put that part under #ifndef __CUBIND_HOST__. ", compiler[0],
+       result.exit_code ? cat(" exited with ", *result.exit_code) : " failed", ":\n",
+       result.output.substr(0, kLogLimit));
+}
+
+bool holds_complex(const Type& type) {
+  if (type.kind == Kind::Array) return holds_complex(*type.element);
+  return type.name.starts_with("complex<") && find_builtin(type.name) == &type;
+}
+
+/// Under NVRTC `std::` is libcu++. Where that lays out a type of the interface unlike the host's library, the
+/// host compiler must use it too. It is slow to parse, so other sources keep the host's.
+std::string layout_headers(const Interface& interface) {
+  std::set<std::string_view> headers;
+  for (const NamedType& named : interface.types) {
+    const Type& type = *named.type;
+    if (type.name.starts_with("cuda::std::") && type.name.find("::tuple<") != std::string::npos)
+      headers.insert("tuple");
+    if (std::ranges::any_of(type.fields, [](const Field& field) { return holds_complex(*field.type); })) {
+      headers.insert("complex");
+    }
+  }
+  std::string text;
+  for (const std::string_view name : headers) text += cat("#include <cubind/libcudacxx_", name, ".h>\n");
+  return text;
+}
+
+/// Compiles one unit to an object file.
+class HostUnit {
+ public:
+  HostUnit(const Unit& unit, const Arguments& compiler, const std::string& builtins)
+      : unit_(unit),
+        compiler_(compiler),
+        builtins_(builtins),
+        stage_(unit, Stage::Folders::AsGiven),
+        options_(host_options(unit, stage_)) {}
+
+  /// `entries` gives the code that follows the source.
+  void compile(const Interface& whole, const std::function<std::string(const Scopes*)>& entries) const {
+    const std::string preamble = unit_.toolkit.is_nvcc
+                                     ? "#undef __CUDACC_RTC__\n#include <cubind/host_code.h>\n"
+                                     : layout_headers(whole);
+    ProcessResult result = attempt(preamble, entries(nullptr));
+    if (result.made_file) return;
+    // What few sources need, and all would wait for, is left to a second try.
+    if (!preprocess().made_file) refuse(unit_, compiler_, result);
+    const Scopes scopes = find_scopes(as_text(read_file(stage_.path("unit.ii"))));
+    result = attempt(preamble + "#include <cubind/rare_builtins.h>\n", entries(&scopes));
+    if (!result.made_file) refuse(unit_, compiler_, result);
+  }
+
+  [[nodiscard]] std::string object() const { return stage_.path("unit.o"); }
+
+  void note_reads(CxxReads& reads) const {
+    reads.for_host = true;
+    reads.complete = reads.complete && is_regular_file(rule());
+    if (!reads.complete) return;
+    for (const std::string& file : files_in_rule(as_text(read_file(rule())))) {
+      if (file.starts_with(builtins_ + "/")) {
+        reads.builtins.insert(file.substr(builtins_.size() + 1));
+      } else if (const auto own = stage_.own_path(file)) {
+        reads.files.insert(*own);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string rule() const { return stage_.path("unit.d"); }
+
+  [[nodiscard]] ProcessResult attempt(std::string_view preamble, std::string_view entries) const {
+    write_source_file(
+        stage_.main_file("cpp"),
+        cat("#include <cubind/builtins.h>\n", preamble, options_.directives, line_directive(unit_.name),
+            unit_.text, "\n\n", line_directive("<cubind's table of kernels and globals>"), entries));
+    if (!unit_.toolkit.is_nvcc) return run(object(), {"-MD", "-MF", rule(), "-c", stage_.main_file("cpp")});
+    // A launch may come from a macro or a header.
+    if (ProcessResult result = preprocess(); !result.made_file) return result;
+    const std::string expanded = stage_.path("unit.ii");
+    write_source_file(expanded, without_launch_syntax(std::string(as_text(read_file(expanded)))));
+    return run(object(), {"-c", expanded});
+  }
+
+  [[nodiscard]] ProcessResult preprocess() const {
+    return run(stage_.path("unit.ii"), {"-MD", "-MF", rule(), "-E", stage_.main_file("cpp")});
+  }
+
+  [[nodiscard]] ProcessResult run(const std::string& output, const Arguments& action) const {
+    Arguments command = compiler_;
+    const auto add = [&](const auto& flags) { command.insert(command.end(), flags.begin(), flags.end()); };
+    add(kCompileFlags);
+    add(unit_.toolkit.is_nvcc ? kHostCodeFlags : kDeviceOnlyFlags);
+    is_clang(compiler_) ? add(kClangFlags) : add(kGccFlags);
+    // Code that no kernel reaches is then dropped, so inline PTX there does no harm.
+    if (!is_clang(compiler_) && unit_.source.linked.empty()) command.emplace_back("-fwhole-program");
+    add(options_.flags);
+    add(Arguments{"-I", builtins_, "-o", output});
+    add(action);
+    return run_to_make(output, command);
+  }
+
+  const Unit& unit_;
+  const Arguments& compiler_;
+  std::string builtins_;
+  Stage stage_;
+  HostOptions options_;
+};
+
+Bytes link(const Unit& first, const Arguments& compiler, const Arguments& objects,
+           const std::string& folder) {
+  Arguments command = compiler;
+  command.insert(command.end(),
+                 {"-shared", "-s", "-nodefaultlibs", cat("-Wl,-z,defs,-Bsymbolic,-init=", kHostInitialiser),
+                  "-o", folder + "/module.so"});
+  std::set<std::string> dynamic_shared;
+  bool cpp_library = false;
+  for (const std::string& object : objects) {
+    command.push_back(object);
+    const ObjectNeeds needs = read_object_needs(read_file(object));
+    dynamic_shared.insert(needs.dynamic_shared.begin(), needs.dynamic_shared.end());
+    cpp_library = cpp_library || needs.cpp_library;
+  }
+  if (!dynamic_shared.empty()) {
+    write_source_file(folder + "/shared.s",
+                      dynamic_shared_assembly({dynamic_shared.begin(), dynamic_shared.end()}));
+    command.push_back(folder + "/shared.s");
+  }
+  if (first.toolkit.is_nvcc) {
+    write_source_file(folder + "/script.ld", kNoConstructors);
+    // Only the module is exported, so nothing keeps the library's templates that host code used.
+    write_source_file(folder + "/exports.map", "{ global: cubind_host_module; local: *; };\n");
+    command.insert(command.end(),
+                   {"-Wl,--gc-sections", "-T", folder + "/script.ld", "-Xlinker",
+                    cat("--version-script=", folder, "/exports.map"), "-Wl,--as-needed", "-lgcc_s"});
+  }
+  // It doubles the time that linking takes.
+  if (cpp_library) command.emplace_back("-lstdc++");
+  command.insert(command.end(), {"-lm", "-lc", "-lgcc"});
+  if (const ProcessResult result = run_to_make(folder + "/module.so", command); !result.made_file)
+    refuse(first, compiler, result);
+  return read_file(folder + "/module.so");
+}
+
+}  // namespace
+
+Bytes compile_for_host(std::span<const Unit> units, std::span<const FileInterface> parts,
+                       const Interface& whole, CxxReads& reads) {
+  const Arguments compiler = host_cxx_command();
+  const TemporaryFolder folder;
+  const std::string builtins = folder.path() + "/builtins";
+  write_host_headers(builtins, units[0].toolkit);
+  std::deque<HostUnit> compiled;
+  Arguments objects;
+  for (std::size_t i = 0; i < units.size(); ++i) {
+    compiled.emplace_back(units[i], compiler, builtins).compile(whole, [&](const Scopes* scopes) {
+      return host_entries(*parts[i].interface, whole, i, scopes) +
+             (i == 0 ? host_tables(whole, units.size()) : "");
+    });
+    compiled.back().note_reads(reads);
+    objects.push_back(compiled.back().object());
+  }
+  return link(units[0], compiler, objects, folder.path());
+}
+
+std::string host_compiler_identity() { return cat(host_sources_digest(), " ", host_cxx_identity()); }
+
+}  // namespace cubind

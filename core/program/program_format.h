@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "program/program.h"
+
+namespace cubind {
+
+// A whole Program with its types as bytes: for the cache, for saving and for pickling.
+// The bytes are a signature, a version, a checksum of the rest, and the images with their interfaces.
+
+Bytes serialize(const Program& program);
+
+/// Whether the bytes start as a serialized Program does.
+bool is_serialized_program(ByteView bytes);
+
+/// Checks all that it reads: throws BadImage for damage, and Unsupported for another version of the format.
+std::shared_ptr<const Program> deserialize(ByteView bytes);
+
+}  // namespace cubind

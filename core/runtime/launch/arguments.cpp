@@ -1,0 +1,142 @@
+#include "runtime/launch/arguments.h"
+
+#include <algorithm>
+
+#include "runtime/transfer/snapshot.h"
+#include "types/builtin.h"
+#include "types/scatter.h"
+
+namespace cubind {
+namespace {
+
+std::string declaration(const Parameter& parameter) {
+  return parameter.type != nullptr ? spell(*parameter.type) : counted(parameter.size, "byte");
+}
+
+std::string parameter_list(const KernelInfo& info) {
+  std::vector<std::string> parts;
+  parts.reserve(info.parameters.size());
+  for (const Parameter& parameter : info.parameters) {
+    parts.push_back(cat(declaration(parameter), parameter.name.empty() ? "" : " ", parameter.name));
+  }
+  return cat("(", join(parts), ")");
+}
+
+}  // namespace
+
+Arguments::Arguments(const Kernel& kernel, Queue* queue, Upload::Purpose purpose)
+    : kernel_(kernel),
+      queue_(queue),
+      purpose_(purpose),
+      block_(static_cast<std::byte*>(memory_.allocate(kernel.block_size + 1, 16))),
+      pointers_(std::pmr::polymorphic_allocator<void*>(&memory_).allocate(kernel.offsets.size() + 1)) {
+  for (std::size_t i = 0; i < kernel.offsets.size(); ++i) pointers_[i] = block_ + kernel.offsets[i];
+  buffers_.reserve(kernel.offsets.size());
+}
+
+std::string Arguments::label(std::size_t position) const {
+  const std::string& name = kernel_.info.parameters[position].name;
+  return cat("argument ", position + 1, name.empty() ? "" : cat(" '", name, "'"));
+}
+
+std::size_t Arguments::position_of(const RawValue& value, std::size_t position, std::size_t count) const {
+  const KernelInfo& info = kernel_.info;
+  if (value.name == nullptr) {
+    if (position < info.parameters.size()) return position;
+    fail(Status::TypeMismatch, info.name, "(): got ", counted(count, "argument"), " but takes ",
+         info.parameters.size(), ": ", parameter_list(info));
+  }
+  if (const Parameter* found = find_named(info.parameters, value.name)) return found - info.parameters.data();
+  std::vector<std::string> known;
+  for (const Parameter& parameter : info.parameters) {
+    if (!parameter.name.empty()) known.push_back(parameter.name);
+  }
+  fail(Status::TypeMismatch, info.name, "(): no parameter is called '", value.name, "'.",
+       kernel_.module->interface().typed ? suggest(value.name, known)
+                                         : cat(" Without ", Remedy::Source, " the names are unknown."));
+}
+
+void Arguments::refuse_missing(const bool* given) const {
+  std::vector<std::string> missing;
+  for (std::size_t i = 0; i < kernel_.offsets.size(); ++i) {
+    if (!given[i]) missing.push_back(cat(label(i), " (", declaration(kernel_.info.parameters[i]), ")"));
+  }
+  fail(Status::TypeMismatch, kernel_.info.name, "(): missing ", join(missing));
+}
+
+void Arguments::set(std::span<const RawValue> values, const std::byte* defaults) {
+  const std::size_t count = kernel_.offsets.size();
+  if (defaults != nullptr) std::memcpy(block_, defaults, kernel_.block_size);
+  bool* given = std::pmr::polymorphic_allocator<bool>(&memory_).allocate(count + 1);
+  std::fill_n(given, count, false);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t position = position_of(values[i], i, values.size());
+    if (std::exchange(given[position], true)) {
+      fail(Status::TypeMismatch, kernel_.info.name, "(): got two values for ", label(position));
+    }
+    try {
+      set_one(position, values[i]);
+    } catch (const Refusal& refusal) {
+      const std::string path = kernel_.info.parameters[position].name + refusal.path;
+      fail(refusal.status(), kernel_.info.name, "(): argument ", position + 1,
+           path.empty() ? "" : cat(" '", path, "'"), " ", refusal.what());
+    }
+  }
+  if (defaults == nullptr && values.size() != count) refuse_missing(given);
+  if (upload_) claims_ = upload_->commit().claims;
+}
+
+void Arguments::set_one(std::size_t position, const RawValue& raw) {
+  const Parameter& parameter = kernel_.info.parameters[position];
+  auto* out = static_cast<std::byte*>(pointers_[position]);
+  if (parameter.type != nullptr && raw.rank == 0 && raw.data != nullptr && (raw.flags & ~kNoWidth) == 0) {
+    if (raw.type != 0 && raw.type < kBufferType && is_number(*parameter.type)) {
+      return convert_numbers(
+          {&scalar_type(static_cast<Scalar>(raw.type)), static_cast<const std::byte*>(raw.data)},
+          {parameter.type, out}, 1);
+    }
+    if (raw.type == kBufferType && parameter.type->kind == Kind::Pointer &&
+        kind_of(load<Handle>(raw.data)) == HandleKind::Buffer) {
+      const Buffer& buffer = *buffers_.emplace_back(load<Handle>(raw.data));
+      check_fits(buffer, *parameter.type, kernel_.module->device);
+      return store(out, buffer.address);
+    }
+  }
+  convert_one(parameter, raw, out);
+}
+
+void Arguments::convert_one(const Parameter& parameter, const RawValue& raw, std::byte* out) {
+  if (!upload_) upload_.emplace(kernel_.module->device, queue_, purpose_, kernel_.module->types());
+  const Value value = upload_->open(raw);
+  const Type& type =
+      parameter.type != nullptr ? *parameter.type : upload_->type_for_size(value, parameter.size);
+  if (value.is(kInOut) && type.kind != Kind::Pointer) {
+    refuse(Status::TypeMismatch, type, "got inout data, and only a pointer brings anything back");
+  }
+  upload_->convert(value, {&type}, out, 0);
+}
+
+std::vector<std::shared_ptr<const void>> Arguments::owners() const {
+  std::vector<std::shared_ptr<const void>> owners(claims_.allocations.begin(), claims_.allocations.end());
+  for (const Use<const Buffer>& buffer : buffers_) owners.push_back(buffer->allocation);
+  for (const Claim& claim : claims_.buffers) owners.push_back(claim.buffer->allocation);
+  return owners;
+}
+
+void Arguments::copy_back(const Stream* stream) {
+  if (!upload_) return;
+  // All are converted before any is written, so that one value out of range leaves every array as it was.
+  std::vector<Bytes> results;
+  for (const auto& [buffer, host, unchanged] : upload_->inouts()) {
+    Snapshot snapshot(Region::of(*buffer), false, stream);
+    Bytes& result = results.emplace_back(element_count(host.shape) * host.type->size);
+    snapshot.read(snapshot.root_value(), {host.type, result.data(), host.shape},
+                  cat("inout data of ", kernel_.info.name, "()"));
+  }
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    const Upload::InOut& inout = upload_->inouts()[i];
+    scatter(results[i].data(), inout.host, inout.unchanged.data());
+  }
+}
+
+}  // namespace cubind

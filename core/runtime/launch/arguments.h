@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory_resource>
+#include <optional>
+
+#include "runtime/launch/kernel.h"
+#include "runtime/queue/stream.h"
+#include "runtime/transfer/upload.h"
+
+namespace cubind {
+
+/// The parameter bytes of one launch, and what they need alive. For an ordinary kernel it all fits on the
+/// stack.
+class Arguments {
+ public:
+  Arguments(const Kernel& kernel, Queue* queue, Upload::Purpose purpose);
+
+  /// Sets every parameter; or, over the `defaults` of a bound launch, some of them.
+  void set(std::span<const RawValue> values, const std::byte* defaults = nullptr);
+
+  [[nodiscard]] ByteView bytes() const { return {block_, kernel_.block_size}; }
+  [[nodiscard]] void** pointers() { return pointers_; }
+  /// For a launch that runs later.
+  [[nodiscard]] std::vector<std::shared_ptr<const void>> owners() const;
+  /// Waits for the kernel if there is inout data, and writes that back.
+  void copy_back(const Stream* stream);
+
+ private:
+  [[nodiscard]] std::size_t position_of(const RawValue& value, std::size_t position, std::size_t count) const;
+  [[nodiscard]] std::string label(std::size_t position) const;
+  void set_one(std::size_t position, const RawValue& raw);
+  void convert_one(const Parameter& parameter, const RawValue& raw, std::byte* out);
+  [[noreturn]] void refuse_missing(const bool* given) const;
+
+  const Kernel& kernel_;
+  Queue* queue_;
+  Upload::Purpose purpose_;
+  std::array<std::byte, 4096 + 1024> stack_;
+  std::pmr::monotonic_buffer_resource memory_{stack_.data(), stack_.size(), std::pmr::new_delete_resource()};
+  std::byte* block_;
+  void** pointers_;
+  std::pmr::vector<Use<const Buffer>> buffers_{&memory_};
+  std::optional<Upload> upload_;  ///< Only for what is more than a number or a buffer.
+  Claims claims_;
+};
+
+}  // namespace cubind

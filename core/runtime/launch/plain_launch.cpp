@@ -1,0 +1,116 @@
+#include "runtime/launch/plain_launch.h"
+
+#include <cmath>
+#include <limits>
+
+#include "runtime/memory/buffer.h"
+#include "runtime/type_handles.h"
+#include "types/builtin.h"
+
+namespace cubind {
+namespace {
+
+constexpr std::size_t kMostParameters = 32;
+
+/// The buffers of one launch, which a release on another thread must not free before it is queued.
+class Uses {
+ public:
+  Uses() = default;
+  Uses(const Uses&) = delete;
+  Uses& operator=(const Uses&) = delete;
+  ~Uses() {
+    while (count_ > 0) end_use(*slots_[--count_]);
+  }
+
+  const Buffer& add(Handle handle) {
+    HandleSlot& slot = begin_use(handle, HandleKind::Buffer);
+    slots_[count_++] = &slot;
+    return *static_cast<const Buffer*>(slot.object.get());
+  }
+
+ private:
+  std::array<HandleSlot*, kMostParameters> slots_;
+  std::size_t count_ = 0;
+};
+
+/// The conversions that other languages' own integers and floats need. False if the number may not fit.
+bool narrow_inline(Scalar from, Scalar to, const void* data, void* out) {
+  if (from == Scalar::I64 && to == Scalar::I32) {
+    const auto value = load<std::int64_t>(data);
+    store(out, static_cast<std::int32_t>(value));
+    return std::in_range<std::int32_t>(value);
+  }
+  if (from == Scalar::F64 && to == Scalar::F32) {
+    const auto value = load<double>(data);
+    store(out, static_cast<float>(value));
+    return std::fabs(value) <= std::numeric_limits<float>::max();
+  }
+  return false;
+}
+
+bool convert_number(Scalar from, const Type& to, const void* data, void* out) try {
+  convert_numbers({&scalar_type(from), static_cast<const std::byte*>(data)},
+                  {&to, static_cast<std::byte*>(out)}, 1);
+  return true;
+} catch (const Refusal&) {
+  return false;
+}
+
+}  // namespace
+
+PlainLaunch::PlainLaunch(const KernelInfo& kernel) : usable_(kernel.parameters.size() <= kMostParameters) {
+  for (const Parameter& parameter : kernel.parameters) {
+    const bool is_pointer = parameter.type != nullptr && parameter.type->kind == Kind::Pointer;
+    usable_ = usable_ && parameter.type != nullptr && parameter.size <= 8 &&
+              (is_pointer || is_number(*parameter.type));
+    if (!usable_) return;
+    const Type* type = is_pointer ? parameter.type->element : parameter.type;
+    steps_.push_back({type, type->alignment - 1, static_cast<std::uint32_t>(parameter.size),
+                      type->kind == Kind::Scalar ? type->scalar : Scalar::None, is_pointer,
+                      parameter.type->element_const});
+  }
+}
+
+bool PlainLaunch::operator()(Device& device, Call& call, Queue* queue,
+                             std::span<const RawValue> values) const {
+  if (!usable_ || values.size() != steps_.size()) return false;
+  std::array<std::uint64_t, kMostParameters> words;
+  std::array<void*, kMostParameters> parameters;
+  Uses uses;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const RawValue& value = values[i];
+    const Step& step = steps_[i];
+    if (value.rank != 0 || (value.flags & ~kNoWidth) != 0 || value.name != nullptr || value.data == nullptr)
+      return false;
+    parameters[i] = &words[i];
+    if (step.is_pointer) {
+      if (value.type != kBufferType || kind_of(load<Handle>(value.data)) != HandleKind::Buffer) return false;
+      const Buffer& buffer = uses.add(load<Handle>(value.data));
+      const Type& element = *buffer.type;
+      const bool same_scalar = element.kind == Kind::Scalar && element.scalar == step.scalar;
+      if (buffer.device != &device || !buffer.contiguous || (buffer.read_only() && !step.takes_read_only) ||
+          (buffer.address & step.misalignment) != 0 ||
+          (!same_scalar && (buffer.is_texture() || !fits_pointer(element, buffer.shape, *step.type)))) {
+        return false;
+      }
+      words[i] = buffer.address;
+      continue;
+    }
+    if (value.type == 0 || value.type >= kBufferType) return false;
+    const auto from = static_cast<Scalar>(value.type);
+    if (from == step.scalar && step.size == 4) {
+      words[i] = load<std::uint32_t>(value.data);
+    } else if (from == step.scalar && step.size == 8) {
+      words[i] = load<std::uint64_t>(value.data);
+    } else if (!narrow_inline(from, step.scalar, value.data, &words[i]) &&
+               !convert_number(from, *step.type, value.data, &words[i])) {
+      return false;
+    }
+  }
+  call.parameters = parameters.data();
+  device.backend().launch(call, queue);
+  call.parameters = nullptr;
+  return true;
+}
+
+}  // namespace cubind

@@ -1,0 +1,103 @@
+#include "runtime/memory/buffer.h"
+
+#include "types/builtin.h"
+#include "types/refusal.h"
+
+namespace cubind {
+
+bool Buffer::is_texture() const { return type.get() == texture_type().element; }
+
+void Buffer::require_writable() const {
+  require_owned();
+  if (read_only())
+    fail(Status::BadValue, "the buffer is another library's read-only array. Copy it with ", Remedy::Copy,
+         ", and write to the copy");
+}
+
+void Buffer::require_owned() const {
+  if (is_texture())
+    fail(Status::InvalidArgument, "a texture is no buffer: it can only be given to a cudaTextureObject_t");
+  if (allocation) return;
+  fail(Status::InvalidArgument, "the address ", hex(address),
+       " lies in none of cubind's buffers, so its extent is unknown. It can only be given to a pointer");
+}
+
+BufferRef make_buffer(std::shared_ptr<Allocation> allocation, Address address, TypeRef type, Shape shape) {
+  Device* device = &allocation->device;
+  Shape strides = contiguous_strides(shape, type->size);
+  return std::make_shared<const Buffer>(
+      Buffer{device, std::move(allocation), address, std::move(type), std::move(shape), std::move(strides)});
+}
+
+BufferRef make_unowned(Device& device, Address address, TypeRef type) {
+  Shape strides{static_cast<std::int64_t>(type->size)};
+  return std::make_shared<const Buffer>(
+      Buffer{&device, nullptr, address, std::move(type), {0}, std::move(strides)});
+}
+
+void check_storable(const Type& type) {
+  if (type.kind == Kind::Array) check_storable(*type.element);
+  for (const Field& field : type.fields) check_storable(*field.type);
+  if (type.kind == Kind::Void || type.kind == Kind::Opaque) {
+    fail(Status::TypeMismatch, "a buffer cannot hold ", spell(type), ", whose layout is unknown");
+  }
+  if (type.kind >= Kind::Buffer || type.swapped) {
+    fail(Status::TypeMismatch, "a buffer cannot hold the host's ", type.swapped ? "byte-swapped " : "",
+         spell(type), ". Name a device type");
+  }
+}
+
+BufferRef allocate_buffer(Device& device, const TypeRef& type, ShapeView shape, Queue* queue) {
+  check_storable(*type);
+  auto allocation = device.allocate(checked_product(element_count(shape), type->size), {type, shape}, queue);
+  const Address address = allocation->address;
+  return make_buffer(std::move(allocation), address, type, {shape.begin(), shape.end()});
+}
+
+BufferRef buffer_from(const std::shared_ptr<Allocation>& allocation, Address address,
+                      const TypeRef& pointee) {
+  if (allocation->segments.empty()) return make_unowned(allocation->device, address, pointee);
+  auto [offset, type, shape] = allocation->segments.find(address - allocation->address);
+  const std::uint64_t skipped = address - allocation->address - offset;
+  if (skipped == 0 && fits_pointer(*type, shape, *pointee)) {
+    return make_buffer(allocation, address, std::move(type), std::move(shape));
+  }
+  const std::uint64_t size = element_count(shape) * type->size;
+  TypeRef element = pointee->size != 0 ? pointee : share_builtin(scalar_type(Scalar::U8));
+  const auto count = static_cast<std::int64_t>((size - std::min(size, skipped)) / element->size);
+  return make_buffer(allocation, address, std::move(element), {count});
+}
+
+void check_fits(const Buffer& buffer, const Type& pointer, const Device& device) {
+  const Type& pointee = *pointer.element;
+  if (buffer.device != &device) {
+    refuse(Status::BadValue, pointer, "got memory on ", buffer.device->id(), ", not on ", device.id(),
+           ". Read it, and upload it there");
+  }
+  if (buffer.is_texture() != (&pointer == &texture_type())) {
+    refuse(Status::TypeMismatch, pointer,
+           buffer.is_texture() ? "got a texture"
+                               : cat("got a buffer. Make a texture of it, with ", Remedy::Texture));
+  }
+  if (buffer.read_only() && !pointer.element_const) {
+    refuse(Status::BadValue, pointer, "got a read-only array. Make it a pointer to const, or pass a copy");
+  }
+  if (!fits_pointer(*buffer.type, buffer.shape, pointee)) {
+    if (pointee.kind == Kind::Opaque)
+      refuse(Status::TypeMismatch, pointer, "got a buffer of ", spell(*buffer.type),
+             ". Give it null, or an address that a kernel stored");
+    refuse(Status::TypeMismatch, pointer, "got a buffer of ", spell(*buffer.type),
+           explain_difference(*buffer.type, pointee), ". Device memory is not converted: upload the data as ",
+           spell(pointee), ", or cast it with ", Remedy::View);
+  }
+  if (!buffer.contiguous) {
+    refuse(Status::BadValue, pointer, "got a strided view (shape ", spell(buffer.shape), ", strides ",
+           spell(buffer.strides), " bytes), and a pointer cannot skip. Copy it first, with ", Remedy::Copy);
+  }
+  if ((buffer.address & (pointee.alignment - 1)) != 0) {
+    refuse(Status::BadValue, pointer, "got the address ", hex(buffer.address), ", which is not aligned to ",
+           pointee.alignment, " bytes. Start the view at a multiple of that, or copy it with ", Remedy::Copy);
+  }
+}
+
+}  // namespace cubind

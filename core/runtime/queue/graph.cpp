@@ -1,0 +1,76 @@
+#include "runtime/queue/graph.h"
+
+#include <algorithm>
+
+namespace cubind {
+
+std::shared_ptr<Graph> Graph::begin(Device& device) {
+  auto graph = std::make_shared<Graph>(device);
+  device.begin_recording(graph);
+  return graph;
+}
+
+std::unique_lock<std::mutex> Graph::lock_for_recording() {
+  std::unique_lock lock(mutex_);
+  if (ended_) fail(Status::InvalidArgument, "the graph's recording has already ended");
+  return lock;
+}
+
+void Graph::add(std::span<const Command> commands, std::uint64_t times) {
+  constexpr std::uint64_t kMostCommands = std::uint64_t{1} << 22;
+  const auto lock = lock_for_recording();
+  if (commands.empty()) return;
+  if (times > (kMostCommands - commands_.size()) / commands.size()) {
+    fail(Status::InvalidArgument, "a graph holds at most ", kMostCommands,
+         " steps. Record fewer, and repeat the graph");
+  }
+  for (std::uint64_t i = 0; i < times; ++i)
+    commands_.insert(commands_.end(), commands.begin(), commands.end());
+  for (const Command& command : commands) {
+    if (const auto* copy = std::get_if<Copy>(&command)) bytes_copied_ += copy->width * copy->rows * times;
+  }
+}
+
+void Graph::keep(std::shared_ptr<const void> owner) {
+  const auto lock = lock_for_recording();
+  owners_.insert(std::move(owner));
+}
+
+void Graph::add(Adoption adoption) {
+  const auto lock = lock_for_recording();
+  adoptions_.push_back(std::move(adoption));
+}
+
+void Graph::add(const Graph& inner, std::uint64_t times) {
+  if (inner.commands_.empty()) return;
+  // Not the graph itself: a long chain of graphs would be released by recursion.
+  for (const auto& owner : inner.owners_) keep(owner);
+  add(inner.commands_, times);
+  const auto lock = lock_for_recording();
+  // Each run can take a pointer one copy further, so later runs bring nothing new.
+  const std::uint64_t copies =
+      std::ranges::count_if(inner.adoptions_, [](const Adoption& each) { return each.source != nullptr; });
+  for (std::uint64_t run = 0; run < std::min(times, copies + 1); ++run)
+    adoptions_.insert(adoptions_.end(), inner.adoptions_.begin(), inner.adoptions_.end());
+}
+
+void Graph::end() {
+  const auto lock = lock_for_recording();
+  ended_ = true;
+  device_.end_recording(*this);
+}
+
+void Graph::launch(std::uint64_t times, const Stream* stream) {
+  Queue* queue = queue_of(device_, stream);
+  if (const std::scoped_lock lock(mutex_); !ended_) {
+    fail(Status::InvalidArgument, "a graph cannot be launched until its recording has ended");
+  }
+  if (times == 0) return;
+  if (const std::shared_ptr<Graph> outer = device_.recording()) return outer->add(*this, times);
+  const auto replay = [&] { repeater_.run(commands_, times, queue); };
+  // A std::function that held the lambda itself would allocate.
+  replay_and_adopt(std::cref(replay), adoptions_, times);
+  device_.counters.bytes_copied += bytes_copied_ * times;
+}
+
+}  // namespace cubind

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <set>
+
+#include "runtime/memory/adoption.h"
+#include "runtime/queue/repeater.h"
+#include "runtime/queue/stream.h"
+
+namespace cubind {
+
+/// Recorded work, and everything that it mentions.
+class Graph {
+ public:
+  static constexpr HandleKind kKind = HandleKind::Graph;
+
+  /// Starts recording this thread's work.
+  static std::shared_ptr<Graph> begin(Device& device);
+
+  explicit Graph(Device& device) : device_(device), repeater_(device.backend()) {}
+  Graph(const Graph&) = delete;
+  Graph& operator=(const Graph&) = delete;
+  ~Graph() { device_.end_recording(*this); }
+
+  void add(std::span<const Command> commands, std::uint64_t times);
+  void keep(std::shared_ptr<const void> owner);
+  void add(Adoption adoption);
+
+  void end();
+  void launch(std::uint64_t times, const Stream* stream);
+
+ private:
+  void add(const Graph& inner, std::uint64_t times);
+  std::unique_lock<std::mutex> lock_for_recording();
+
+  Device& device_;
+  std::mutex mutex_;
+  bool ended_ = false;
+  std::set<std::shared_ptr<const void>> owners_;
+  std::vector<Command> commands_;
+  std::vector<Adoption> adoptions_;
+  std::uint64_t bytes_copied_ = 0;
+  Repeater repeater_;
+};
+
+}  // namespace cubind

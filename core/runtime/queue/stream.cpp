@@ -1,0 +1,39 @@
+#include "runtime/queue/stream.h"
+
+namespace cubind {
+
+void Stream::synchronize() const {
+  device.refuse_if_recording("synchronise");
+  device.backend().synchronize(queue.get());
+  device.loans.give_back_finished();
+}
+
+Event::Event(Device& owner, const Stream* stream) : device(owner), marker_(owner.backend().create_marker()) {
+  record(stream);
+}
+
+void Event::record(const Stream* stream) {
+  device.refuse_if_recording("record an event");
+  marker_->record(queue_of(device, stream));
+}
+
+void Event::order_before(const Stream& stream) {
+  device.refuse_if_recording("wait for an event");
+  marker_->order_before(queue_of(device, &stream));
+}
+
+void Event::synchronize() {
+  device.refuse_if_recording("synchronise");
+  marker_->synchronize();
+}
+
+double Event::seconds_since(Event& start) {
+  if (&start.device != &device) {
+    fail(Status::BadValue, "one event is on ", start.device.id(), " and the other on ", device.id());
+  }
+  start.synchronize();
+  synchronize();
+  return marker_->seconds_since(*start.marker_);
+}
+
+}  // namespace cubind

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "runtime/memory/buffer.h"
+#include "runtime/queue/graph.h"
+
+namespace cubind {
+
+class Upload;
+
+/// Where one operation's steps go: to a stream, or into the graph that this thread is recording.
+class Work {
+ public:
+  Work(Device& target, const Stream* stream)
+      : device(target), graph_(target.recording()), queue_(queue_of(target, stream)) {}
+
+  /// Steps that run at once, even in a recording: those that make a new buffer.
+  static Work immediate(Device& device, const Stream* stream);
+
+  /// For steps that run at once. In a recording that is the default stream, which every replay comes after.
+  [[nodiscard]] Queue* queue() const { return graph_ ? nullptr : queue_; }
+  [[nodiscard]] Graph* graph() const { return graph_.get(); }
+
+  /// Makes a recording own something that its steps use.
+  void keep(std::shared_ptr<const void> owner) const;
+  /// Memory for the steps of this operation alone.
+  [[nodiscard]] BufferRef scratch(const Buffer& like) const;
+
+  void run(const Command& command) const;
+  void write(Address to, ByteView bytes) const;
+  /// Copies between two buffers of one shape and element size, which do not overlap.
+  void copy(const Buffer& to, const Buffer& from) const;
+  /// Uploads the host data that converted pointers lead to, and says what their holder must own. A recording
+  /// puts that data back in each replay.
+  [[nodiscard]] Claims commit(Upload& upload) const;
+  /// Follows a write of pointers. Only a recorded one may have a source.
+  void adopt(Adoption adoption) const;
+
+  Device& device;
+
+ private:
+  std::shared_ptr<Graph> graph_;
+  Queue* queue_;
+};
+
+}  // namespace cubind

@@ -1,0 +1,182 @@
+#include "runtime/transfer/jagged.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "runtime/memory/views.h"
+#include "runtime/queue/work.h"
+#include "runtime/transfer/transfer.h"
+#include "types/builtin.h"
+#include "types/host_types.h"
+
+namespace cubind {
+namespace {
+
+constexpr std::uint64_t kMostGathered = std::uint64_t{2} << 20;
+
+/// A row names a jagged array that another thread holds, and that thread may be waiting for ours.
+struct RowIsBusy {
+  Handle handle;
+};
+
+/// Set while this thread appends: the busy arrays that it has waited for with no lock held.
+thread_local const std::map<Handle, BufferRef>* waited_for = nullptr;
+
+}  // namespace
+
+Jagged::Jagged(Device& owner, const TypeRef& element)
+    : device(owner),
+      pointer_type_(make_pointer(element, false)),
+      upload_(owner, nullptr, Upload::Purpose::Store, pointer_type_) {
+  check_storable(*element);
+}
+
+void Jagged::append_row(const RawValue& raw) {
+  const Upload::Target row = upload_.place_row(upload_.open(raw), *pointer_type_);
+  // A buffer's own elements may be parts of the row's, or arrays of them.
+  const std::uint64_t length = row.size / std::max<std::uint64_t>(pointer_type_->element->size, 1);
+  if (length > std::numeric_limits<std::int32_t>::max()) {
+    throw Refusal(Status::BadValue,
+                  cat("has ", length, " elements, more than its length, an int, can count"));
+  }
+  if (row.gathered) gathered_.push_back(new_pointers_.size());
+  if (row.buffer) row_buffers_.emplace_back(new_pointers_.size(), row.buffer);
+  new_pointers_.push_back(row.address);
+  new_lengths_.push_back(static_cast<std::int32_t>(length));
+}
+
+void Jagged::append(std::span<const RawValue> rows) {
+  for (std::map<Handle, BufferRef> found;;) {
+    try {
+      return try_append(rows, found);
+    } catch (const RowIsBusy& busy) {
+      found[busy.handle] = buffer_for_pointer(busy.handle);
+    }
+  }
+}
+
+void Jagged::try_append(std::span<const RawValue> rows, const std::map<Handle, BufferRef>& found) {
+  const std::scoped_lock lock(mutex_);
+  const std::size_t before = new_pointers_.size();
+  Upload::Mark mark = upload_.mark();
+  std::size_t uploads = uploaded_.size();
+  appending_ = true;
+  waited_for = &found;
+  try {
+    try {
+      for (const RawValue& row : rows) {
+        append_row(row);
+        if (upload_.gathered_size() < kMostGathered) continue;
+        upload_rows();
+        // Earlier rows have gone with it, so a failure can no longer take this upload back.
+        if (std::exchange(mark, {}).size != 0) uploads = uploaded_.size();
+      }
+    } catch (const Refusal& refusal) {
+      refusal.report("append: ",
+                     cat("rows[", (pointers_ ? pointers_->count() : 0) + new_pointers_.size(), "]"));
+    }
+  } catch (...) {
+    upload_.undo(mark);
+    uploaded_.resize(uploads);
+    new_pointers_.resize(before);
+    new_lengths_.resize(before);
+    std::erase_if(gathered_, [&](std::size_t row) { return row >= before; });
+    std::erase_if(row_buffers_, [&](const auto& row) { return row.first >= before; });
+    end_append();
+    throw;
+  }
+  end_append();
+}
+
+void Jagged::end_append() {
+  appending_ = false;
+  waited_for = nullptr;
+  upload_.end_call();
+}
+
+void Jagged::upload_rows() {
+  auto [claims, base, uploaded] = upload_.commit();
+  for (const std::size_t row : gathered_) new_pointers_[row] += base;
+  gathered_.clear();
+  if (base != 0) uploaded_.push_back(std::move(claims));
+}
+
+BufferRef Jagged::grown(const BufferRef& table, std::uint64_t capacity) const {
+  BufferRef larger =
+      new_buffer(device, table->type, Shape{static_cast<std::int64_t>(capacity)}, true, nullptr);
+  Work::immediate(device, nullptr).copy(*slice(*larger, 0, 0, table->shape[0], 1), *table);
+  table->allocation->hand_over(*larger->allocation, {table->address, table->size()}, larger->address);
+  return larger;
+}
+
+void Jagged::publish() {
+  if (appending_)
+    throw Refusal(Status::TypeMismatch, "is the jagged array itself, which cannot be its own row");
+  if (pointers_ && new_pointers_.empty()) return;
+  upload_rows();
+  const std::uint64_t before = pointers_ ? pointers_->count() : 0;
+  const std::uint64_t total = before + new_pointers_.size();
+  const Shape shape{static_cast<std::int64_t>(total)};
+  if (!pointers_) {
+    pointer_table_ = allocate_buffer(device, pointer_type_, shape, nullptr);
+    length_table_ = allocate_buffer(device, share_builtin(scalar_type(Scalar::I32)), shape, nullptr);
+  }
+  if (pointer_table_->count() < total) pointer_table_ = grown(pointer_table_, 2 * total);
+  if (length_table_->count() < total) length_table_ = grown(length_table_, 2 * total);
+  device.upload(pointer_table_->address + before * sizeof(Address), std::as_bytes(std::span(new_pointers_)),
+                nullptr);
+  device.upload(length_table_->address + before * sizeof(std::int32_t),
+                std::as_bytes(std::span(new_lengths_)), nullptr);
+  Claims rows;
+  for (const auto& [row, buffer] : row_buffers_)
+    rows.buffers.push_back({pointer_table_->address + (before + row) * sizeof(Address), buffer});
+  {
+    // A read-back between two of these would not know all the parts.
+    Holder::Pause pause;
+    pause.add(*pointer_table_->allocation);
+    pointer_table_->allocation->adopt(rows, false);
+    for (const Claims& claims : uploaded_) pointer_table_->allocation->adopt(claims, false);
+  }
+  row_buffers_.clear();
+  lengths_ = slice(*length_table_, 0, 0, shape[0], 1);
+  pointers_ = slice(*pointer_table_, 0, 0, shape[0], 1);
+  uploaded_.clear();
+  new_pointers_ = std::vector<Address>();
+  new_lengths_ = std::vector<std::int32_t>();
+}
+
+std::uint64_t Jagged::count() {
+  const std::scoped_lock lock(mutex_);
+  return (pointers_ ? pointers_->count() : 0) + new_pointers_.size();
+}
+
+BufferRef Jagged::pointers() {
+  const std::scoped_lock lock(mutex_);
+  publish();
+  return pointers_;
+}
+
+BufferRef Jagged::try_pointers() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return nullptr;
+  publish();
+  return pointers_;
+}
+
+BufferRef Jagged::lengths() {
+  const std::scoped_lock lock(mutex_);
+  publish();
+  return lengths_;
+}
+
+BufferRef buffer_for_pointer(Handle handle) {
+  if (kind_of(handle) != HandleKind::Jagged) return Use<const Buffer>(handle).share();
+  const Use<Jagged> jagged(handle);
+  if (waited_for == nullptr) return jagged->pointers();
+  if (waited_for->contains(handle)) return waited_for->at(handle);
+  if (BufferRef pointers = jagged->try_pointers()) return pointers;
+  throw RowIsBusy{handle};
+}
+
+}  // namespace cubind

@@ -1,0 +1,264 @@
+#include "runtime/transfer/snapshot.h"
+
+#include <algorithm>
+
+#include "runtime/queue/work.h"
+#include "runtime/transfer/staging.h"
+#include "runtime/transfer/transfer.h"
+#include "types/path.h"
+#include "types/scatter.h"
+
+namespace cubind {
+namespace {
+
+struct PointerSlot {
+  std::uint64_t offset;
+  const Type* pointee;
+};
+
+void find_pointers(const Type& type, std::uint64_t offset, std::vector<PointerSlot>& slots) {
+  if (type.kind == Kind::Pointer) slots.push_back({offset, type.element});
+  if (type.kind == Kind::Array && has_pointers(type)) {
+    for (std::uint64_t i = 0; i < type.count; ++i)
+      find_pointers(*type.element, offset + i * type.element->size, slots);
+  }
+  for (const Field& field : type.fields) find_pointers(*field.type, offset + field.offset, slots);
+}
+
+bool holds_values(const Type& type) {
+  if (type.kind == Kind::Array) return holds_values(*type.element);
+  return type.kind == Kind::Value ||
+         std::ranges::any_of(type.fields, [](const Field& field) { return holds_values(*field.type); });
+}
+
+std::uint64_t size_of(const Region& region) { return element_count(region.shape()) * region.type->size; }
+
+Work begin_read(const Region& region, const Stream* stream) {
+  region.holder->device.refuse_if_recording("read");
+  return {region.holder->device, stream};
+}
+
+/// Downloads the elements, with no gaps.
+void fetch(const Work& work, const Region& region, std::byte* out) {
+  const std::span<std::byte> bytes(out, size_of(region));
+  if (region.bits.size != 0) {
+    Bytes touched(Part{region.type, 0, region.bits}.size());
+    work.device.download(touched, region.address, work.queue());
+    convert_numbers({region.type.get(), touched.data(), 0, region.bits}, {region.type.get(), out}, 1);
+  } else if (region.buffer == nullptr || region.buffer->contiguous) {
+    work.device.download(bytes, region.address, work.queue());
+  } else {
+    const BufferRef scratch = work.scratch(*region.buffer);
+    work.copy(*scratch, *region.buffer);
+    work.device.download(bytes, scratch->address, work.queue());
+  }
+}
+
+void release_quietly(Handle handle) noexcept {
+  try {
+    if (handle != 0 && !is_builtin_handle(handle)) release_handle(handle);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the caller has released what was only lent
+  }
+}
+
+/// Turns a snapshot's pointers into handles and values. The handles are released unless they are handed over.
+class Reader final : public HandleResolver {
+ public:
+  explicit Reader(Snapshot& snapshot) : snapshot_(snapshot) {}
+  ~Reader() override {
+    for (const Handle handle : handles) release_quietly(handle);
+  }
+
+  void pointer(const Value& from, const Type& to, std::byte* out) override {
+    const bool is_pointer = from.type->kind == Kind::Pointer && from.shape.empty();
+    if (!is_pointer && to.kind == Kind::Value) return store(out, snapshot_.part(from));
+    if (!is_pointer) HandleResolver::pointer(from, to, out);
+    if (to.kind == Kind::Pointer) {
+      store(out, load<Address>(from.data));
+    } else if (to.kind == Kind::Value) {
+      store(out, snapshot_.follow(from.data));
+    } else {
+      const BufferRef buffer = snapshot_.buffer_at(from.data);
+      store(out, buffer ? handles.emplace_back(issue(buffer)) : Handle{0});
+    }
+  }
+
+  std::vector<Handle> handles;
+
+ private:
+  Snapshot& snapshot_;
+};
+
+}  // namespace
+
+Region Region::of(const Buffer& buffer) {
+  buffer.require_owned();
+  return {buffer.allocation, &buffer, buffer.address, buffer.type, {}, "buffer"};
+}
+
+void read(const Region& region, const RawValue& destination, const Stream* stream) {
+  HandleResolver types;
+  const Value to = types.open_destination(destination);
+  if (holds_values(*to.type))
+    fail(Status::InvalidArgument, "only a snapshot can be read into a CUBIND_VALUE");
+  const Shape shape = region.buffer != nullptr ? shape_for(*region.buffer, to, types) : Shape();
+  // Padding on the device may be a field that the caller did not describe, unless the type is the same.
+  if (to.contiguous() && same_layout(*region.type, shape, *to.type, to.shape) &&
+      (to.type == region.type.get() || !has_padding(*to.type))) {
+    return fetch(begin_read(region, stream), region, const_cast<std::byte*>(to.data));
+  }
+  Snapshot snapshot(region, false, stream);
+  Value from = snapshot.root_value();
+  from.shape = shape;
+  snapshot.read(from, to, region.name);
+}
+
+Snapshot::Snapshot(const Region& region, bool deep, const Stream* stream)
+    : type_(region.type), shape_(region.shape().begin(), region.shape().end()) {
+  const Work work = begin_read(region, stream);
+  if (has_pointers(*type_)) watch_.add_with_wholes(*region.holder);
+  if (region.buffer != nullptr && region.buffer->contiguous) {
+    root_ = copy_of(*region.buffer, work.queue());
+    visit_later(*region.buffer, root_);
+  } else {
+    own_root_ = host_bytes(size_of(region));
+    fetch(work, region, own_root_.get());
+    root_ = own_root_.get();
+    unvisited_.push_back(
+        {region.holder, type_, root_, region.buffer != nullptr ? 0 : region.address, element_count(shape_)});
+  }
+  while (!unvisited_.empty()) {
+    const Unvisited next = std::move(unvisited_.back());
+    unvisited_.pop_back();
+    visit(next, deep, work.queue());
+  }
+  visited_.clear();
+  watch_ = {};
+  for (auto& [slot, found] : targets_) {
+    if (found.data == nullptr) continue;
+    Buffer detached = *found.buffer;
+    found.copied_from = std::exchange(detached.allocation, nullptr);
+    found.buffer = std::make_shared<const Buffer>(std::move(detached));
+  }
+}
+
+Snapshot::~Snapshot() {
+  for (const auto& entry : targets_) release_quietly(entry.second.handle);
+  for (const auto& entry : type_handles_) release_quietly(entry.second);
+}
+
+const std::byte* Snapshot::copy_of(const Buffer& buffer, Queue* queue) {
+  std::vector<Block>& blocks = blocks_[buffer.allocation.get()];
+  const Address end = buffer.address + buffer.size();
+  for (const Block& block : blocks) {
+    if (block.address <= buffer.address && end <= block.address + block.size) {
+      return block.data.get() + (buffer.address - block.address);
+    }
+  }
+  if (blocks.empty()) watch_.add(*buffer.allocation);
+  // One view of a huge buffer costs only its own bytes. A second suggests many, as with rows, so all is
+  // taken.
+  const Address start = blocks.empty() ? buffer.address : buffer.allocation->address;
+  const std::uint64_t size = blocks.empty() ? buffer.size() : buffer.allocation->size;
+  std::byte* data = blocks.emplace_back(Block{start, size, host_bytes(size)}).data.get();
+  buffer.device->download({data, size}, start, queue);
+  return data + (buffer.address - start);
+}
+
+void Snapshot::visit_later(const Buffer& buffer, const std::byte* data) {
+  if (!has_pointers(*buffer.type)) return;
+  // A list threaded through one array has a pointer to each element, and each of them sees the whole tail.
+  const std::byte* end = data + buffer.size();
+  const std::byte*& visited_from = visited_.try_emplace({end, buffer.type->id}, end).first->second;
+  if (data >= visited_from) return;
+  const auto bytes = static_cast<std::uint64_t>(std::exchange(visited_from, data) - data);
+  unvisited_.push_back({buffer.allocation, buffer.type, data, buffer.address, bytes / buffer.type->size});
+}
+
+void Snapshot::visit(const Unvisited& elements, bool deep, Queue* queue) {
+  std::vector<PointerSlot> slots;
+  find_pointers(*elements.type, 0, slots);
+  for (std::uint64_t i = 0; i < elements.count && !slots.empty(); ++i) {
+    for (const PointerSlot& slot : slots) {
+      const std::uint64_t offset = i * elements.type->size + slot.offset;
+      const auto [entry, added] = targets_.try_emplace(elements.data + offset);
+      if (!added) continue;
+      Target& found = entry->second;
+      found.buffer =
+          elements.holder->resolve(elements.address != 0 ? elements.address + offset : 0,
+                                   load<Address>(entry->first), share(elements.type, slot.pointee));
+      if (!deep || !found.buffer || !found.buffer->allocation || found.buffer->is_texture()) continue;
+      found.data = copy_of(*found.buffer, queue);
+      visit_later(*found.buffer, found.data);
+    }
+  }
+}
+
+const Snapshot::Target& Snapshot::target(const std::byte* slot) const {
+  const auto found = targets_.find(slot);
+  if (found == targets_.end()) {
+    fail(Status::InvalidArgument, hex(reinterpret_cast<std::uintptr_t>(slot)),
+         " is not where this snapshot holds a pointer");
+  }
+  return found->second;
+}
+
+BufferRef Snapshot::buffer_at(const std::byte* slot) const {
+  const Target& found = target(slot);
+  if (found.data == nullptr) return found.buffer;
+  const Buffer& buffer = *found.buffer;
+  std::shared_ptr<Allocation> allocation = found.copied_from.lock();
+  if (!allocation)
+    fail(Status::BadValue, "the buffer at ", hex(buffer.address), " was freed after the snapshot was taken");
+  return make_buffer(std::move(allocation), buffer.address, buffer.type, buffer.shape);
+}
+
+Handle Snapshot::handle_of(const TypeRef& type) {
+  Handle& handle = type_handles_[type.get()];
+  if (handle == 0) handle = issue_type(type);
+  return handle;
+}
+
+RawValue Snapshot::root() {
+  const std::scoped_lock lock(mutex_);
+  return {.type = handle_of(type_),
+          .data = root_,
+          .shape = shape_.data(),
+          .rank = static_cast<std::uint32_t>(shape_.size())};
+}
+
+RawValue Snapshot::part(const Value& value) {
+  if (!value.contiguous()) fail(Status::InvalidArgument, "only a part with no gaps can be read in place");
+  const std::scoped_lock lock(mutex_);
+  const Shape& shape = *part_shapes_.emplace(value.shape.begin(), value.shape.end()).first;
+  return {.type = handle_of(share(type_, value.type)),
+          .data = value.data,
+          .shape = shape.data(),
+          .rank = static_cast<std::uint32_t>(shape.size())};
+}
+
+RawValue Snapshot::follow(const std::byte* slot) {
+  const std::scoped_lock lock(mutex_);
+  auto& found = const_cast<Target&>(target(slot));
+  if (found.data == nullptr) {
+    if (found.buffer && found.handle == 0) found.handle = issue(found.buffer);
+    return {.type = kBufferType, .data = &found.handle};
+  }
+  const Shape& shape = found.buffer->shape;
+  return {.type = handle_of(found.buffer->type),
+          .data = found.data,
+          .shape = shape.data(),
+          .rank = static_cast<std::uint32_t>(shape.size())};
+}
+
+void Snapshot::read(const Value& from, const Value& to, std::string_view name) try {
+  Reader reader(*this);
+  const auto converted = host_bytes(element_count(to.shape) * to.type->size);
+  convert(from, {to.type, to.shape}, converted.get(), reader);
+  scatter(converted.get(), to);
+  reader.handles.clear();
+} catch (const Refusal& refusal) {
+  refusal.report(cat("reading '", name, "': "), "destination");
+}
+
+}  // namespace cubind

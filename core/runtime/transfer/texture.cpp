@@ -1,0 +1,69 @@
+#include "runtime/transfer/texture.h"
+
+#include <algorithm>
+
+#include "types/builtin.h"
+
+namespace cubind {
+namespace {
+
+struct OwnedTexture final : Resource {
+  BufferRef fetched_from;
+  std::unique_ptr<Texture> texture;
+};
+
+TextureSource describe_source(const Buffer& data) {
+  data.require_owned();
+  const Type& texel = *data.type;
+  const Type& channel = is_sequence(texel) ? *texel.element : texel;
+  const std::uint64_t channels = is_sequence(texel) ? texel.count : 1;
+  const bool integer = channel.scalar >= Scalar::I8 && channel.scalar <= Scalar::U32;
+  if (!is_number(channel) || (!integer && channel.scalar != Scalar::F16 && channel.scalar != Scalar::F32) ||
+      (channels != 1 && channels != 2 && channels != 4)) {
+    fail(Status::TypeMismatch, "a texture cannot hold ", spell(texel),
+         ". Name a type of 1, 2 or 4 floats, halves or integers of up to 32 bits, such as float or uchar4");
+  }
+  if (data.shape.empty() || data.shape.size() > 3 || data.count() == 0) {
+    fail(Status::BadValue, "a texture has 1 to 3 axes and is not empty, but the data's shape is ",
+         spell(data.shape));
+  }
+  if (!data.contiguous)
+    fail(Status::BadValue, "a texture cannot be made from a strided view. Copy it first, with ",
+         Remedy::Copy);
+  TextureSource source{data.address, channel.scalar, static_cast<std::uint32_t>(channels), texel.size};
+  std::ranges::reverse_copy(data.shape, source.extent.begin());
+  return source;
+}
+
+/// The driver would ignore each of these, or give numbers that mean nothing.
+void check_sampling(const Sampling& sampling, const TextureSource& source) {
+  const auto require = [](bool holds, std::string_view rule) {
+    if (!holds) fail(Status::InvalidArgument, rule);
+  };
+  require(sampling.edge <= Edge::Mirror, "a texture's edge is clamp, border, wrap or mirror");
+  require(sampling.edge < Edge::Wrap || sampling.normalized_coordinates,
+          "a texture wraps or mirrors only with normalized coordinates");
+  require(!sampling.normalized_values || source.scalar <= Scalar::U16,
+          "only a texture of 8- or 16-bit integers has normalized values");
+  require(!sampling.interpolated || sampling.normalized_values || is_floating(source.scalar),
+          "a texture interpolates only floats, halves or normalized values");
+  require(!sampling.fetched || (source.extent[1] == 0 && !sampling.interpolated &&
+                                !sampling.normalized_coordinates && sampling.edge == Edge::Clamp),
+          "a texture for tex1Dfetch has one axis, and no interpolation, edge or normalized coordinates");
+}
+
+}  // namespace
+
+BufferRef make_texture(const BufferRef& data, const Sampling& sampling) {
+  const TextureSource source = describe_source(*data);
+  check_sampling(sampling, source);
+  auto owned = std::make_unique<OwnedTexture>();
+  owned->texture = data->device->backend().create_texture(source, sampling);
+  if (sampling.fetched) owned->fetched_from = data;
+  const Address object = owned->texture->object;
+  return make_buffer(std::make_shared<Allocation>(*data->device, std::move(owned), object, 0, Segments(),
+                                                  Terms{.read_only = true}),
+                     object, share_builtin(*texture_type().element), {0});
+}
+
+}  // namespace cubind

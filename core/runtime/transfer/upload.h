@@ -1,0 +1,131 @@
+#pragma once
+
+#include "base/address_table.h"
+#include "runtime/memory/buffer.h"
+#include "runtime/transfer/staging.h"
+#include "runtime/type_handles.h"
+
+namespace cubind {
+
+/// Converts values whose pointers take buffers or host data. The host data is gathered into one allocation,
+/// which `commit` makes, so that a million small arrays cost one copy and their cycles have one owner.
+class Upload final : public HandleResolver {
+ public:
+  /// What the values are for, which decides whether a kernel's writes to host data would be lost.
+  enum class Purpose : std::uint8_t { Store, Launch, DeferredLaunch };
+
+  /// Where a pointer leads.
+  struct Target {
+    Address address = 0;  ///< An offset until `commit`, if gathered.
+    bool gathered = false;
+    BufferRef buffer;  ///< If it is neither gathered nor null.
+    std::uint64_t size = 0;
+  };
+
+  struct Result {
+    Claims claims;  ///< What the converted bytes point to.
+    Address gathered_at = 0;
+    std::vector<std::shared_ptr<Allocation>> uploaded;  ///< All that was made from host data.
+  };
+
+  /// Host data that a launch must write back.
+  struct InOut {
+    BufferRef buffer;
+    Value host;
+    /// What would come back if the kernel wrote nothing. Only what differs is stored, so that no other
+    /// element is rounded, and overlapping arrays do not undo each other.
+    Bytes unchanged;
+  };
+
+  /// `types` keeps alive the types that values are converted to.
+  Upload(Device& device, Queue* queue, Purpose purpose, std::shared_ptr<const void> types = nullptr)
+      : device_(device), queue_(queue), purpose_(purpose), types_(std::move(types)) {}
+
+  /// The pointers in `out` are not final until `commit`. `address` is where the bytes will go, or 0.
+  void convert(const Value& from, const Destination& to, std::byte* out, Address address);
+
+  /// The type to convert to where only a size is known; see `stated_type`. It lives as long as this.
+  const Type& type_for_size(const Value& from, std::uint64_t size);
+
+  /// Gives a place of its own to one row of a jagged array, which shares no host data with another row. The
+  /// caller keeps its buffer alive, if it has one.
+  Target place_row(const Value& from, const Type& pointer);
+
+  /// How much is waiting for `commit`. A default one stands for nothing.
+  struct Mark {
+    std::uint64_t size = 0;
+    std::size_t offsets = 0;
+    std::size_t claims = 0;
+  };
+  [[nodiscard]] Mark mark() const { return {staging_.size(), offsets_.size(), gathered_claims_.size()}; }
+  /// Forgets the rows that were placed since `mark`, with no `commit` between.
+  void undo(const Mark& mark);
+
+  /// Uploads the gathered data, and completes the pointers to it. The object can then be used again.
+  Result commit();
+
+  /// Converts and commits a new buffer.
+  BufferRef make_buffer(const Value& from, const TypeRef& type);
+
+  /// Forgets all that refers to the caller's memory.
+  void end_call();
+
+  [[nodiscard]] std::uint64_t gathered_size() const { return staging_.size(); }
+  [[nodiscard]] const std::vector<InOut>& inouts() const { return inouts_; }
+
+ private:
+  /// The bytes that are being converted into.
+  struct Frame {
+    const std::byte* data = nullptr;
+    Address address = 0;  ///< An offset, if gathered.
+    bool gathered = false;
+    int depth = 0;
+  };
+  struct Pending {
+    Value from;
+    const Type* type;
+    Shape shape;
+    Staging::Piece piece;
+  };
+  struct Seen {
+    Value from;
+    const Type* pointee;
+    Target target;
+
+    [[nodiscard]] const void* address() const { return from.data; }
+  };
+
+  void pointer(const Value& from, const Type& to, std::byte* out) override;
+  Target place(const Value& from, const Type& pointer, bool shared);
+  Target place_address(const Value& from, const Type& pointer);
+  Target place_host_data(const Value& from, const Type& pointer, bool shared);
+  Target place_inout(const Value& from, const Type& pointer);
+  void check_host_data(const Value& from, const Type& pointer) const;
+  TypeRef also_keep(const TypeRef& type);
+  TypeRef element_for(const Value& from, const Type& pointer);
+  Target gather(const Value& from, const TypeRef& type, Shape shape, const Type* seen_as,
+                std::uint64_t grain);
+  void convert_pending(const Pending& pending, int depth);
+  void drain();
+
+  Claims finish(const std::shared_ptr<Allocation>& low, std::uint64_t split,
+                const std::shared_ptr<Allocation>& high);
+
+  Device& device_;
+  Queue* queue_;
+  Purpose purpose_;
+  std::shared_ptr<const void> types_;
+  std::shared_ptr<TypeArena> more_types_;
+  Frame frame_;
+  Staging staging_;
+  Segments segments_;
+  std::vector<std::byte*> offsets_;  ///< Pointers that hold an offset into the gathered data.
+  Claims claims_;
+  std::vector<Claim> gathered_claims_;              ///< Their slots are offsets.
+  std::vector<std::shared_ptr<Allocation>> large_;  ///< Host data that was not gathered.
+  std::vector<Pending> pending_;
+  AddressTable<Seen> seen_;
+  std::vector<InOut> inouts_;
+};
+
+}  // namespace cubind

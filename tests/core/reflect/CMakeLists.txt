@@ -1,1 +1,0 @@
-cubind_core_test(reflect cubind_reflect)
