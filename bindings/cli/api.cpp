@@ -5,11 +5,20 @@
 namespace cubind_cli {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kRemedies = {{
-    {"in include_dirs=, or its text in headers=", "in --include-dir"},
-    {" names=", " --name"},
-    {" types=", " --type"},
-}};
+// The command only compiles and describes programs, so the library never gives it the other remedies.
+using Words = std::array<const char*, CUBIND_REMEDY_HEADERS + 1>;
+
+constexpr Words words_for(const char* names, const char* types, const char* include_dirs) noexcept {
+  Words words{};
+  words[CUBIND_REMEDY_SOURCE] = "its source file";
+  words[CUBIND_REMEDY_NAMES] = names;
+  words[CUBIND_REMEDY_TYPES] = types;
+  words[CUBIND_REMEDY_INCLUDE_DIRS] = include_dirs;
+  words[CUBIND_REMEDY_HEADERS] = "a file beside the source";
+  return words;
+}
+
+Words remedy_words = words_for("--name", "--type", "--include-dir");
 
 }  // namespace
 
@@ -19,18 +28,11 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
   return text;
 }
 
+void advise_in_msbuild_terms() { remedy_words = words_for("Names", "Types", "IncludeDirectories"); }
+
 void check(cubind_status status) {
-  if (status == CUBIND_OK) return;
-  std::istringstream lines(cubind_last_error());
-  std::string message;
-  for (std::string line; std::getline(lines, line);) {
-    // A compiler indents the user's code where it quotes it.
-    if (!line.starts_with(' ')) {
-      for (const auto& [from, to] : kRemedies) line = replace_all(std::move(line), from, to);
-    }
-    message += message.empty() ? line : "\n" + line;
-  }
-  throw Failure(message, status);
+  if (status != CUBIND_OK)
+    throw Failure(cubind_last_error_spelled(remedy_words.data(), remedy_words.size()), status);
 }
 
 }  // namespace cubind_cli

@@ -25,6 +25,9 @@ struct Failure : std::runtime_error {
 /// Throws the library's message, with its remedies spelt as this command's options.
 void check(cubind_status status);
 
+/// From now on, remedies are spelt as the metadata of a CudaKernel item in a .NET project.
+void advise_in_msbuild_terms();
+
 class Handle {
  public:
   Handle() = default;

@@ -73,6 +73,8 @@ int run(int count, char** arguments) {
   add_input(generating, input, "Sources, or one saved program", kTargetsHelp);
   add_output(generating, output, "By default, standard output");
   generating.add_flag("--csharp", "Write C#")->required();
+  // For the NuGet package's build task. An empty group hides it from the help.
+  generating.add_flag_callback("--msbuild", advise_in_msbuild_terms)->group("");
   generating.add_option("--namespace", class_name.space, "By default, none")
       ->type_name("NAME")
       ->check(csharp::fault_in_namespace);

@@ -48,6 +48,7 @@ using namespace cubind_swig;
 %counted((const int64_t* values, uint64_t count), Numbers)
 %input(const char* const* enumerators, Texts, $1 = ($1_ltype)held.data();)
 %counted((const char* const* targets, uint64_t count), Texts)
+%counted((const char* const* words, uint32_t count), Texts)
 %counted((const cubind_field* fields, uint64_t count), Fields)
 %counted((const cubind_value* arguments, uint64_t count), Values)
 %counted((const cubind_value* values, uint64_t count), Values)

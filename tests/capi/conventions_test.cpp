@@ -127,6 +127,20 @@ TEST_P(Conventions, ALongerStructIsAcceptedIfItsNewFieldsAreZero) {
   EXPECT_EQ(read<int32_t>(out), Ints{4});
 }
 
+TEST_P(Conventions, ABindingSpellsTheRemediesInTheLastError) {
+  cubind_type type = 0;
+  EXPECT_EQ(cubind_type_find(load(counter_source), "Unheard", &type), CUBIND_NOT_FOUND);
+  std::array<const char*, CUBIND_REMEDY_TYPES + 1> words{};
+  words.back() = "my list";
+  const auto has = [](std::string_view message, std::string_view part) {
+    return message.find(part) != std::string_view::npos;
+  };
+  EXPECT_TRUE(has(cubind_last_error_spelled(words.data(), words.size()), "listed in my list when"));
+  EXPECT_TRUE(has(cubind_last_error(), "listed in cubind_source.types when"));
+  EXPECT_STREQ(cubind_last_error_spelled(words.data(), words.size() - 1), cubind_last_error());
+  EXPECT_STREQ(cubind_last_error_spelled(nullptr, words.size()), cubind_last_error());
+}
+
 TEST_P(Conventions, OnlyThisThreadsNextFailureReplacesTheLastError) {
   EXPECT_NE(cubind_device_forget(device(), "mine"), CUBIND_OK);
   std::string message = cubind_last_error(), in_new_thread;

@@ -27,7 +27,14 @@ def code(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/guide/python.md", "docs/guide/migrating.md", "docs/guide/gpu-features.md", "docs/guide/interop.md"]
+    "page",
+    [
+        "README.md",
+        "docs/guide/python.md",
+        "docs/guide/migrating.md",
+        "docs/guide/gpu-features.md",
+        "docs/guide/interop.md",
+    ],
 )
 def test_the_python_examples_run(dev, python, page, tmp_path, monkeypatch):
     if page in ("docs/guide/gpu-features.md", "docs/guide/interop.md") and dev.architecture < 90:

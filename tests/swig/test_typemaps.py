@@ -146,3 +146,10 @@ def test_blocking_call_releases_the_gil(device: int) -> None:
     c.cubind_device_forget(device, "gil")
     c.cubind_release(found[0])
     c.cubind_release(buffer)
+
+
+def test_advice_has_the_names_of_the_c_api() -> None:
+    source = c.cubind_source(text='#include "absent.h"')
+    with pytest.raises(c.Error, match=r"its folder in cubind_source\.include_dirs"):
+        c.cubind_program_compile(source, ["sm_80"])
+    assert "its folder in my words" in c.cubind_last_error_spelled(["my words"] * 15)

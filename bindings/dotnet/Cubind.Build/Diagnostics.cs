@@ -12,7 +12,9 @@ internal static partial class Diagnostics
 
     public static void Report(TaskLoggingHelper log, string source, CommandRun run)
     {
-        string errors = run.Errors.Replace(Prefix, "");
+        // A message about an option's value starts with that option.
+        string errors = run.Errors
+            .Replace(Prefix + "--class", "ClassName").Replace(Prefix + "--namespace", "Namespace").Replace(Prefix, "");
         Match[] located = [.. Located().Matches(errors).Where(match => File.Exists(match.Groups["file"].Value))];
         foreach (Match match in located)
         {
@@ -33,26 +35,17 @@ internal static partial class Diagnostics
         if (run.Status != 0 && !located.Any(IsError))
         {
             string text = errors.Length > 0 ? errors : $"cubind ended with status {run.Status}";
-            log.LogError(null, "CUDA", null, source, 0, 0, 0, 0, "{0}", InProjectTerms(text));
+            log.LogError(null, "CUDA", null, source, 0, 0, 0, 0, "{0}", text);
         }
         else if (errors.Length > 0)
         {
             // The quoted lines, the templates behind an error, and the advice.
-            string rest = InProjectTerms(Located().Replace(errors, "${file}:${line}: ${text}"));
+            string rest = Located().Replace(errors, "${file}:${line}: ${text}");
             log.LogMessage(run.Status != 0 ? MessageImportance.High : MessageImportance.Normal, "{0}", rest);
         }
     }
 
     private static bool IsError(Match match) => match.Groups["kind"].Value == "error";
-
-    private static string InProjectTerms(string text) => Flag().Replace(text, flag => flag.Groups[1].Value switch
-    {
-        "include-dir" => "IncludeDirectories",
-        "name" => "Names",
-        "type" => "Types",
-        "class" => "ClassName",
-        _ => "Namespace",
-    });
 
     // CUDA writes "a.cu(7): warning #177-D: text", and the host's compiler "a.cu:7:3: error: text".
     [GeneratedRegex(
@@ -60,7 +53,4 @@ internal static partial class Diagnostics
         + @"(?:\w+ )?(?<kind>error|warning)(?: #(?<number>\d+)(?:-D)?)?: (?<text>.*)$",
         RegexOptions.Multiline)]
     private static partial Regex Located();
-
-    [GeneratedRegex(@"(?<!\S)--(include-dir|name|type|class|namespace)\b(?!-)")]
-    private static partial Regex Flag();
 }

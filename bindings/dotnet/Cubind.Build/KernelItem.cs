@@ -32,7 +32,7 @@ internal sealed class KernelItem
 
         Arguments =
         [
-            "generate", "--csharp", "--depfile", Depfile,
+            "generate", "--csharp", "--msbuild", "--depfile", Depfile,
             .. Flags("--namespace", [space]),
             .. Flags("--class", [className]),
             .. Flags("--target", List("Targets") is { Length: > 0 } own ? own : project.DefaultTargets),

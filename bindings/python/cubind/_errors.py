@@ -1,5 +1,7 @@
 """The exceptions, one for each way in which a call can fail."""
 
+from ctypes import c_char_p
+
 from . import _native
 
 
@@ -84,7 +86,28 @@ _BY_STATUS: dict[int, type[Error]] = {
     _native.DRIVER_ERROR: DriverError,
 }
 
+# What Python calls each thing that a message may advise.
+REMEDIES = {
+    _native.REMEDY_UPLOAD: b"dev.array(x)",
+    _native.REMEDY_INOUT: b"cubind.inout(x)",
+    _native.REMEDY_COPY: b"copy()",
+    _native.REMEDY_VIEW: b"view()",
+    _native.REMEDY_SLICE: b"a slice",
+    _native.REMEDY_RESHAPE: b"reshape()",
+    _native.REMEDY_TEXTURE: b"dev.texture(x)",
+    _native.REMEDY_SIZED_VALUE: b"np.float32(x) or np.int32(x)",
+    _native.REMEDY_TYPED_BYTES: b"np.frombuffer",
+    _native.REMEDY_SOURCE: b"source=",
+    _native.REMEDY_NAMES: b"names=",
+    _native.REMEDY_TYPES: b"types=",
+    _native.REMEDY_INCLUDE_DIRS: b"include_dirs=",
+    _native.REMEDY_HEADERS: b"headers=",
+    _native.REMEDY_SPAWN: b'multiprocessing.get_context("spawn")',
+}
+_WORDS = (c_char_p * len(REMEDIES))(*(REMEDIES[code] for code in range(len(REMEDIES))))
+
 
 def error_for(status: int) -> Error:
     """The exception for this thread's latest failure."""
-    return _BY_STATUS.get(status, Error)(_native.lib.cubind_last_error().decode(errors="replace"))
+    message = _native.lib.cubind_last_error_spelled(_WORDS, len(_WORDS))
+    return _BY_STATUS.get(status, Error)(message.decode(errors="replace"))

@@ -26,6 +26,22 @@ DEVICE_FAULT = 13
 DRIVER_ERROR = 14
 INTERNAL_ERROR = 15
 
+REMEDY_UPLOAD = 0
+REMEDY_INOUT = 1
+REMEDY_COPY = 2
+REMEDY_VIEW = 3
+REMEDY_SLICE = 4
+REMEDY_RESHAPE = 5
+REMEDY_TEXTURE = 6
+REMEDY_SIZED_VALUE = 7
+REMEDY_TYPED_BYTES = 8
+REMEDY_SOURCE = 9
+REMEDY_NAMES = 10
+REMEDY_TYPES = 11
+REMEDY_INCLUDE_DIRS = 12
+REMEDY_HEADERS = 13
+REMEDY_SPAWN = 14
+
 BOOL = 1
 I8 = 2
 U8 = 3
@@ -342,6 +358,7 @@ STRUCTS: dict[str, type[ctypes.Structure]] = {
 FUNCTIONS: dict[str, list[Any]] = {
     "cubind_version": [],
     "cubind_last_error": [],
+    "cubind_last_error_spelled": [c_void_p, c_uint32],
     "cubind_release": [c_uint64],
     "cubind_retain": [c_uint64, c_void_p],
     "cubind_type_struct": [c_void_p, c_uint64, c_uint64, c_void_p],
@@ -478,7 +495,7 @@ def _load(path: str) -> ctypes.CDLL:
         for name, arguments in FUNCTIONS.items():
             function = getattr(library, name)
             function.argtypes = arguments
-            function.restype = c_char_p if name in ("cubind_version", "cubind_last_error") else c_int32
+            function.restype = c_char_p if name.startswith(("cubind_version", "cubind_last")) else c_int32
     except (OSError, AttributeError) as error:
         raise ImportError(f"cannot load cubind's library: {error}. Set CUBIND_LIBRARY to its path") from None
     return library

@@ -96,15 +96,22 @@ public abstract class SlipTests(string device) : DeviceTest(device)
         using var numbers = Device.Zeros<int>(4);
         using var floats = Device.Zeros<float>(4);
         Refused<TypeMismatchException>(() => Store.Launch(1, 1, numbers, 1f), "Reinterpret<T>()");
-        Refused<BadValueException>(() => Store.Launch(1, 1, floats.Slice(0, 2, step: 2), 1f), "device.Copy()");
+        Refused<BadValueException>(() => Store.Launch(1, 1, floats.Slice(0, 2, step: 2), 1f), "device.Copy(x)");
         Refused<NameNotFoundException>(() => Module.Kernel("scale<float>"), "CudaSource.Names");
         Refused<NameNotFoundException>(() => Module.Type("Unheard"), "CudaSource.Types");
         Refused<CompileException>(
-            () => CompiledProgram.Compile("#include \"absent.h\" // a copy()", "sm_80"),
+            () => CompiledProgram.Compile("#include \"absent.h\" // cubind_buffer_copy", "sm_80"),
             "CudaSource.IncludeDirectories",
             "CudaSource.Headers",
-            "// a copy()");
+            "// cubind_buffer_copy");
+        Refused<BadValueException>(() => floats.CopyTo(floats.Slice(0, 2)), "Slice(), Reshape() or Reinterpret<T>()");
     }
+
+    [Theory]
+    [InlineData("a copy() with source= and dev.array(x)")]
+    [InlineData("cubind_buffer_upload")]
+    public void ANameThatReadsLikeARemedyIsQuotedUnchanged(string name) =>
+        Refused<NameNotFoundException>(() => Device.Forget(name), $"'{name}'");
 
     [StructLayout(LayoutKind.Sequential, Pack = 1)]
     private record struct Unpadded(sbyte C, double D);

@@ -106,3 +106,22 @@ def test_only_the_letters_and_digits_of_a_file_name_its_class(tmp_path: Path, st
     assert "is not the name of a C# class" in refusal(
         "generate", "--csharp", source, "--class", stem, status=2
     )
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ([], ["--name", "--type", "--include-dir"]),
+        (["--msbuild"], ["Names", "Types", "IncludeDirectories"]),
+    ],
+)
+def test_advice_names_the_callers_own_settings(tmp_path: Path, flags: list[str], words: list[str]) -> None:
+    def advice(text: str, *options: str) -> str:
+        source = write(tmp_path / "a.cu", text)
+        return refusal("generate", "--csharp", "-t", "sm_90", *flags, *options, source)
+
+    assert f"Each entry of {words[0]} must" in advice("__device__ int x;", "--name=absent")
+    assert f"'Absent' in {words[1]} is not" in advice("__device__ int x;", "--type=Absent")
+    message = advice('#include "its names= --name.h"')
+    assert f"its folder in {words[2]}, or its text in a file beside the source." in message
+    assert 'source file "its names= --name.h"' in message

@@ -13,6 +13,7 @@ Type native = typeof(Device).Assembly.GetType("Cubind.Interop.Native", throwOnEr
     ("", typeof(Status)),
     ("", native.GetNestedType("Builtin")!),
     ("Kind", native.GetNestedType("Kind")!),
+    ("Remedy", native.GetNestedType("Remedy")!),
     ("Space", typeof(MemorySpace)),
     ("Declaration", native.GetNestedType("Declaration")!),
     ("Component", native.GetNestedType("Component")!),

@@ -47,6 +47,25 @@ internal static partial class Native
         String = 11,
     }
 
+    public enum Remedy
+    {
+        Upload = 0,
+        InOut = 1,
+        Copy = 2,
+        View = 3,
+        Slice = 4,
+        Reshape = 5,
+        Texture = 6,
+        SizedValue = 7,
+        TypedBytes = 8,
+        Source = 9,
+        Names = 10,
+        Types = 11,
+        IncludeDirs = 12,
+        Headers = 13,
+        Spawn = 14,
+    }
+
     public enum Declaration
     {
         Kernel = 0,

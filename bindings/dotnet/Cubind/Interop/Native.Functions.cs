@@ -13,6 +13,9 @@ internal static unsafe partial class Native
     public static partial byte* cubind_last_error();
 
     [LibraryImport(Library)]
+    public static partial byte* cubind_last_error_spelled(byte** words, uint count);
+
+    [LibraryImport(Library)]
     public static partial Status cubind_release(ulong handle);
 
     [LibraryImport(Library)]

@@ -53,8 +53,35 @@ internal static unsafe partial class Native
         return info;
     }
 
-    private static void Fail(Status status) =>
-        throw CubindException.For(status, Remedies.InCSharp(Text(cubind_last_error())));
+    private static void Fail(Status status)
+    {
+        using var scratch = new Scratch();
+        string[] words = Array.ConvertAll(Enum.GetValues<Remedy>(), Spell);
+        throw CubindException.For(status, Text(cubind_last_error_spelled(scratch.Texts(words), (uint)words.Length)));
+    }
+
+    // What C# calls each thing that a message may advise. With no default case, a remedy that is left out does not
+    // compile.
+#pragma warning disable CS8524
+    private static string Spell(Remedy remedy) => remedy switch
+    {
+        Remedy.Upload => "device.Upload(x)",
+        Remedy.InOut => "new InOut(x)",
+        Remedy.Copy => "device.Copy(x)",
+        Remedy.View => "Reinterpret<T>()",
+        Remedy.Slice => "Slice()",
+        Remedy.Reshape => "Reshape()",
+        Remedy.Texture => "ToTexture()",
+        Remedy.SizedValue => "a float or an int",
+        Remedy.TypedBytes => "MemoryMarshal.Cast",
+        Remedy.Source => "its CudaSource",
+        Remedy.Names => "CudaSource.Names",
+        Remedy.Types => "CudaSource.Types",
+        Remedy.IncludeDirs => "CudaSource.IncludeDirectories",
+        Remedy.Headers => "CudaSource.Headers",
+        Remedy.Spawn => "Process.Start",
+    };
+#pragma warning restore CS8524
 
     private static nint Resolve(string name, Assembly assembly, DllImportSearchPath? searchPath) =>
         name == Library ? LibraryLoader.Load(name, assembly, searchPath) : 0;
