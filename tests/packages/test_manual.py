@@ -36,6 +36,6 @@ def test_every_environment_variable_is_listed():
 def test_the_c_reference_names_every_function_and_no_other():
     header = (ROOT / "capi/include/cubind.h").read_text()
     declared = set(re.findall(r"^(?:cubind_status|const char\*) (cubind_\w+)\(", header, re.MULTILINE))
-    reference = (ROOT / "docs/guide/c-api.md").read_text().partition("\n## Functions\n")[2]
+    reference = (ROOT / "docs/reference/c-api.md").read_text().partition("\n## Functions\n")[2]
     assert "cubind_kernel_launch" in declared
     assert set(re.findall(r"`(cubind_\w+)`", reference)) == declared

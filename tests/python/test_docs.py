@@ -1,4 +1,4 @@
-"""The code in the manual runs, and so does the larger sample."""
+"""The code in the manual runs, its links lead somewhere, and the larger sample runs too."""
 
 import importlib.util
 import os
@@ -14,6 +14,7 @@ import cubind
 ROOT = Path(__file__).parents[2]
 # What follows it needs another package, and is run by test_dask.py.
 DASK_HEADING = "\n## Spread work with Dask\n"
+PYTHON_GUIDES = ["python", "compiling", "host-device", "migrating", "gpu-features", "interop"]
 
 
 def blocks(text, language):
@@ -26,16 +27,7 @@ def code(page, language):
     return blocks((ROOT / page).read_text().partition(DASK_HEADING)[0], language)
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "docs/guide/python.md",
-        "docs/guide/migrating.md",
-        "docs/guide/gpu-features.md",
-        "docs/guide/interop.md",
-    ],
-)
+@pytest.mark.parametrize("page", ["README.md", *(f"docs/guide/{name}.md" for name in PYTHON_GUIDES)])
 def test_the_python_examples_run(dev, python, page, tmp_path, monkeypatch):
     if page in ("docs/guide/gpu-features.md", "docs/guide/interop.md") and dev.architecture < 90:
         pytest.skip("needs an sm_90 GPU")
@@ -71,8 +63,34 @@ def test_the_particle_simulation_agrees_with_numpy_and_draws(dev, python, tmp_pa
     assert len(ElementTree.parse(tmp_path / "particles.svg").findall("{*}circle")) == 6000
 
 
-def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
-        prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def links(page):
+    """The file and the anchor of each link that stays inside the project."""
+    text = re.sub(r"`[^`]*`", "", prose(page))
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text)
+    return [((page.parent / (path or page.name)).resolve(), anchor) for path, anchor in found]
+
+
+def anchors(page):
+    """The headings, as GitHub turns them into anchors."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading_that_exist():
+    broken = [
+        f"{page.relative_to(ROOT)} links to {target}#{anchor}"
+        for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    pages = {page.resolve() for page in ROOT.glob("docs/**/*.md") if page != index}
+    assert pages - {target for target, _ in links(index)} == set()
