@@ -52,6 +52,7 @@ build() (
   # Two ninjas in one folder corrupt its log.
   exec 9<"$CUBIND_BUILD_DIR"
   flock 9
+  python3 "$root/scripts/declarations.py" || return
   if [[ ! -e $CUBIND_BUILD_DIR/build.ninja ]]; then
     echo "Building in $CUBIND_BUILD_DIR" >&2
     configure || return

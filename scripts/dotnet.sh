@@ -7,7 +7,7 @@ cd "$root"
 
 solution=bindings/dotnet/Cubind.slnx
 artifacts=$CUBIND_BUILD_DIR/dotnet
-programs=(Samples Cubind.Bench Cubind.Tests Cubind.Swig.Tests Cubind.Imports)
+programs=(Samples Cubind.Bench Cubind.Tests Cubind.Swig.Tests)
 
 export MSBUILDDISABLENODEREUSE=1
 

@@ -14,7 +14,7 @@ lint_python() {
   local files
   # Given the folder, ruff would also reformat the examples in the docs.
   mapfile -t files < <(source_files py)
-  ruff check "${files[@]}" && ruff format --check "${files[@]}" && mypy --strict bindings/python/cubind
+  ruff check "${files[@]}" && ruff format --check "${files[@]}" && mypy && python3 scripts/declarations.py --check
 }
 
 # Files that are compiled as one unit are checked through it.

@@ -1,5 +1,6 @@
 """What was written or saved against each release still works. docs/compatibility.md has the promise."""
 
+import ctypes
 import json
 import os
 import runpy
@@ -10,10 +11,11 @@ from pathlib import Path
 import pytest
 
 import cubind
+from c_header import parse
+from declarations import pascal_case, python_lines
 
 TESTS = Path(__file__).parents[1]
 surface = runpy.run_path(str(TESTS / "compat/surface.py"))
-parse = runpy.run_path(str(TESTS / "swig/header.py"))["parse"]
 
 
 @pytest.fixture(params=sorted(TESTS.glob("compat/[0-9]*")), ids=lambda folder: folder.name)
@@ -33,15 +35,35 @@ def lost(listing, current):
     return [line for line in listing.read_text().splitlines() if line not in current]
 
 
+def binary_interface(text):
+    """What a compiled caller depends on: each function's types, each constant, and each struct's layout."""
+    header, classes = parse(text), {}
+    exec("\n".join(python_lines(header)), classes)
+
+    def resolved(spelling):
+        base = spelling.replace("const", "").strip("* ")
+        return header.typedefs.get(base, base) + "*" * spelling.count("*")
+
+    functions = {
+        name: [resolved(result), *(resolved(parameter.type) for parameter in parameters)]
+        for name, (result, parameters) in header.functions.items()
+    }
+    structs = {}
+    for name, fields in header.structs.items():
+        layout = classes[pascal_case(name)]
+        places = [(f.name, resolved(f.type), f.length, getattr(layout, f.name).offset) for f in fields]
+        structs[name] = ctypes.sizeof(layout), places
+    return functions | header.constants, structs
+
+
 def breaks(old_header, new_header):
-    old, new = parse(old_header), parse(new_header)
-    found = [name for name, types in old.functions.items() if new.functions.get(name) != types]
-    found += [name for name, value in old.constants.items() if new.constants.get(name) != value]
-    for name, struct in old.structs.items():
-        fields, now = struct["fields"], new.structs.get(name, {"fields": []})["fields"]
+    (old, old_structs), (new, new_structs) = binary_interface(old_header), binary_interface(new_header)
+    found = [name for name, meaning in old.items() if new.get(name) != meaning]
+    for name, (size, fields) in old_structs.items():
+        _, now = new_structs.get(name, (0, []))
         added = now[len(fields) :]
         # An old caller leaves the padding at a struct's end unset.
-        may_grow = fields[0][0] == "size" and all(offset >= struct["size"] for *_, offset in added)
+        may_grow = fields[0][0] == "size" and all(offset >= size for *_, offset in added)
         if now[: len(fields)] != fields or (added and not may_grow):
             found.append(name)
     return found
@@ -68,9 +90,9 @@ def test_the_header_has_only_grown(release):
     ("old", "new", "broken"),
     [
         ("cubind_device_at(uint32_t", "cubind_device_at(uint64_t", ["cubind_device_at"]),
-        ("CUBIND_BAD_INDEX = 6", "CUBIND_BAD_INDEX = 60", ["badindex"]),
-        ("} cubind_value;", "uint64_t more; } cubind_value;", ["value"]),
-        ("uint32_t max_threads;", "uint32_t more; uint32_t max_threads;", ["kernelinfo"]),
+        ("CUBIND_BAD_INDEX = 6", "CUBIND_BAD_INDEX = 60", ["CUBIND_BAD_INDEX"]),
+        ("} cubind_value;", "uint64_t more; } cubind_value;", ["cubind_value"]),
+        ("uint32_t max_threads;", "uint32_t more; uint32_t max_threads;", ["cubind_kernel_info"]),
         ("} cubind_source;", "uint64_t more; } cubind_source;", []),
     ],
 )

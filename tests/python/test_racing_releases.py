@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import cubind
-from cubind import _native
+from cubind import _capi, _native
 
 SPOILED = 0x55
 
@@ -79,7 +79,7 @@ def test_a_read_gives_the_library_no_shape_that_a_release_would_free(dev, monkey
     read = _native.lib.cubind_buffer_read
 
     def hooked(handle, destination, stream):
-        shape = _native.Value.from_buffer_copy(destination).shape
+        shape = _capi.Value.from_buffer_copy(destination).shape
         given.append((shape, list((ctypes.c_int64 * 2).from_address(shape))))
         return read(handle, destination, stream)
 

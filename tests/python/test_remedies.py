@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 import cubind
-from cubind import _errors, _native
+from cubind import _capi, _errors
 
 SOURCE = "__device__ float gain; __global__ void store(float* out) {}"
 
 
 def test_python_has_words_for_every_remedy():
-    codes = {value for name, value in vars(_native).items() if name.startswith("REMEDY_")}
+    codes = {value for name, value in vars(_capi).items() if name.startswith("REMEDY_")}
     assert _errors.REMEDIES.keys() == codes
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import cubind
-from cubind import _native
+from cubind import _capi, _native
 
 SOURCE = """
 __device__ int runs;
@@ -18,7 +18,7 @@ def fails_once_at_its_end(monkeypatch):
     """Makes a C function do its work and then report that memory is short, the first time."""
 
     def plan(name):
-        function, statuses = getattr(_native.lib, name), [_native.OUT_OF_MEMORY]
+        function, statuses = getattr(_native.lib, name), [_capi.OUT_OF_MEMORY]
         monkeypatch.setattr(
             _native.lib, name, lambda *arguments: function(*arguments) or (statuses.pop() if statuses else 0)
         )

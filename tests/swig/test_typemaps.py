@@ -1,9 +1,12 @@
 """What the Python module adds to the C API."""
 
 import ctypes
+import os
+import re
 import threading
 import weakref
 from collections.abc import Iterator
+from pathlib import Path
 
 import cubind_swig as c
 import numpy as np
@@ -153,3 +156,9 @@ def test_advice_has_the_names_of_the_c_api() -> None:
     with pytest.raises(c.Error, match=r"its folder in cubind_source\.include_dirs"):
         c.cubind_program_compile(source, ["sm_80"])
     assert "its folder in my words" in c.cubind_last_error_spelled(["my words"] * 15)
+
+
+def test_every_type_in_the_header_has_a_typemap() -> None:
+    # SWIG makes up such a name for a pointer that no caller could construct.
+    generated = Path(os.environ["CUBIND_BUILD_DIR"], "swig/csharp/Api.g.cs")
+    assert re.findall(r"SWIGTYPE_\w+", generated.read_text()) == []

@@ -4,11 +4,11 @@ namespace Cubind;
 public enum CudaCompiler
 {
     /// <summary>NVRTC, or nvcc for a source with host code or host headers.</summary>
-    Automatic = 0,
+    Automatic = Interop.Native.Compiler.Automatic,
 
     /// <summary>NVRTC, which takes device code only.</summary>
-    Nvrtc = 1,
+    Nvrtc = Interop.Native.Compiler.Nvrtc,
 
     /// <summary>nvcc, which must be installed. The source's host code never runs.</summary>
-    Nvcc = 2,
+    Nvcc = Interop.Native.Compiler.Nvcc,
 }

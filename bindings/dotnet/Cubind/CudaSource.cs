@@ -54,7 +54,7 @@ public sealed record CudaSource
         var source = new Native.Source
         {
             Size = (uint)sizeof(Native.Source),
-            Compiler = Compiler,
+            Compiler = (Native.Compiler)Compiler,
             Text = scratch.Text(text),
             Path = scratch.Text(path),
             Options = scratch.Texts(Options),

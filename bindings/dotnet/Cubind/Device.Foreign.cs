@@ -75,7 +75,7 @@ public sealed unsafe partial class Device
     /// <param name="stream">The producer's CUstream, as for <see cref="Wrap"/>.</param>
     public DeviceBuffer<T> FromDLPack<T>(nint tensor, bool versioned = true, bool readOnly = false, nint stream = 0)
     {
-        DLPackFlags flags = (versioned ? DLPackFlags.Versioned : 0) | (readOnly ? DLPackFlags.ReadOnly : 0);
+        uint flags = (versioned ? CUBIND_DLPACK_VERSIONED : 0) | (readOnly ? CUBIND_DLPACK_READ_ONLY : 0);
         cubind_buffer_from_dlpack(Handle, (void*)tensor, flags, (ulong)stream, out Handle buffer).Check();
         return Weighed<T>(buffer);
     }

@@ -130,7 +130,7 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
     /// <returns>The address of a <c>DLManagedTensorVersioned</c>.</returns>
     public nint ToDLPack(bool versioned = true, nint stream = 0)
     {
-        DLPackFlags flags = versioned ? DLPackFlags.Versioned : 0;
+        uint flags = versioned ? CUBIND_DLPACK_VERSIONED : 0;
         cubind_buffer_to_dlpack(Handle, flags, (ulong)stream, out void* tensor).Check();
         return (nint)tensor;
     }
@@ -148,7 +148,7 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
     private protected void Send(in Value value, DeviceStream? stream)
     {
         // A copy that stopped partway may have overwritten its own source.
-        var attempt = new Allocation(onlyOnce: value.Type == Builtin.Buffer);
+        var attempt = new Allocation(onlyOnce: value.Type == CUBIND_BUFFER);
         while (attempt.MustRetry(cubind_buffer_write(Handle, value, stream.OrDefault())))
         {
         }

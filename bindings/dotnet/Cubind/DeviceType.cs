@@ -11,31 +11,31 @@ namespace Cubind;
 public enum DeviceTypeKind
 {
     /// <summary><c>void</c></summary>
-    Void = 0,
+    Void = Native.Kind.Void,
 
     /// <summary>A number or a <c>bool</c>.</summary>
-    Scalar = 1,
+    Scalar = Native.Kind.Scalar,
 
     /// <summary>An enumeration.</summary>
-    Enum = 2,
+    Enum = Native.Kind.Enum,
 
     /// <summary>A pointer or a reference.</summary>
-    Pointer = 3,
+    Pointer = Native.Kind.Pointer,
 
     /// <summary>An array of fixed length.</summary>
-    Array = 4,
+    Array = Native.Kind.Array,
 
     /// <summary><c>float4</c> and its kin, which have both elements and fields.</summary>
-    Vector = 5,
+    Vector = Native.Kind.Vector,
 
     /// <summary>A struct or a class.</summary>
-    Struct = 6,
+    Struct = Native.Kind.Struct,
 
     /// <summary>A union.</summary>
-    Union = 7,
+    Union = Native.Kind.Union,
 
     /// <summary>An incomplete type, or a function.</summary>
-    Opaque = 8,
+    Opaque = Native.Kind.Opaque,
 }
 
 /// <summary>A C++ type, as the CUDA compiler laid it out.</summary>
@@ -88,7 +88,7 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
     {
         get
         {
-            cubind_type_layout(handle, out byte* table).Check();
+            cubind_type_layout(handle.Value, out byte* table).Check();
             string text = Text(table);
             GC.KeepAlive(handle);
             return text;
@@ -116,7 +116,9 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
         return new DeviceType(type);
     }
 
-    internal bool HoldsBool => info.Scalar == Native.Builtin.Bool;
+    internal Handle Handle => handle;
+
+    internal bool HoldsBool => info.Scalar == Native.CUBIND_BOOL;
 
     /// <summary>Whether it is the layout that memory for T gets by default.</summary>
     internal bool IsLayoutOf<T>() => Describe(OrLayoutOf<T>(null)).Id == info.Id;
@@ -151,7 +153,7 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
         for (uint i = 0; i < found.Length; i++)
         {
             var member = new MemberInfo { Size = (uint)sizeof(MemberInfo) };
-            cubind_type_field(handle, i, ref member, out Handle type).Check();
+            cubind_type_field(handle.Value, i, ref member, out Handle type).Check();
             found[i] = new DeviceField(member, new DeviceType(type));
         }
 
@@ -164,7 +166,7 @@ public sealed unsafe class DeviceType : IEquatable<DeviceType>
         var found = new Dictionary<string, long>();
         for (uint i = 0; i < info.EnumeratorCount; i++)
         {
-            cubind_type_enumerator(handle, i, out byte* name, out long value).Check();
+            cubind_type_enumerator(handle.Value, i, out byte* name, out long value).Check();
             found[Text(name)] = value;
         }
 

@@ -45,10 +45,10 @@ public readonly record struct LaunchConfig
 
         config = default;
         config.Size = (uint)sizeof(Native.LaunchConfig);
-        config.Flags = Native.LaunchFlags.AllAxes
-            | (countsThreads ? Native.LaunchFlags.Over : 0)
-            | (SharedBytes.HasValue ? Native.LaunchFlags.Shared : 0)
-            | (Cooperative ? Native.LaunchFlags.Cooperative : 0);
+        config.Flags = Native.CUBIND_LAUNCH_ALL_AXES
+            | (countsThreads ? Native.CUBIND_LAUNCH_OVER : 0)
+            | (SharedBytes.HasValue ? Native.CUBIND_LAUNCH_SHARED : 0)
+            | (Cooperative ? Native.CUBIND_LAUNCH_COOPERATIVE : 0);
         config.SharedBytes = (uint)SharedBytes.GetValueOrDefault();
         config.Stream = Stream?.Handle.Value ?? 0;
         config.Grid[0] = (ulong)grid.X;

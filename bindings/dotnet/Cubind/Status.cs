@@ -4,50 +4,50 @@ namespace Cubind;
 public enum Status
 {
     /// <summary>It did not fail.</summary>
-    Ok = 0,
+    Ok = Interop.Native.StatusCode.Ok,
 
     /// <summary>A call that makes no sense, or a launch beyond the device's limits.</summary>
-    InvalidArgument = 1,
+    InvalidArgument = Interop.Native.StatusCode.InvalidArgument,
 
     /// <summary>An object was disposed by another thread during the call.</summary>
-    InvalidHandle = 2,
+    InvalidHandle = Interop.Native.StatusCode.InvalidHandle,
 
     /// <summary>An unknown or ambiguous name.</summary>
-    NotFound = 3,
+    NotFound = Interop.Native.StatusCode.NotFound,
 
     /// <summary>A wrong type, or a missing or unknown field or argument.</summary>
-    TypeMismatch = 4,
+    TypeMismatch = Interop.Native.StatusCode.TypeMismatch,
 
     /// <summary>The right type, but out of range, of the wrong length or misaligned.</summary>
-    BadValue = 5,
+    BadValue = Interop.Native.StatusCode.BadValue,
 
     /// <summary>An index or a slice outside its array.</summary>
-    BadIndex = 6,
+    BadIndex = Interop.Native.StatusCode.BadIndex,
 
     /// <summary>The source does not compile.</summary>
-    CompileFailed = 7,
+    CompileFailed = Interop.Native.StatusCode.CompileFailed,
 
     /// <summary>A damaged image, or one that differs from the source given for it.</summary>
-    BadImage = 8,
+    BadImage = Interop.Native.StatusCode.BadImage,
 
     /// <summary>The device, or the host, has too little memory.</summary>
-    OutOfMemory = 9,
+    OutOfMemory = Interop.Native.StatusCode.OutOfMemory,
 
     /// <summary>This device cannot do it.</summary>
-    Unsupported = 10,
+    Unsupported = Interop.Native.StatusCode.Unsupported,
 
     /// <summary>No such device, driver or compiler.</summary>
-    Unavailable = 11,
+    Unavailable = Interop.Native.StatusCode.Unavailable,
 
     /// <summary>A file cannot be read or written.</summary>
-    FileError = 12,
+    FileError = Interop.Native.StatusCode.FileError,
 
     /// <summary>A kernel failed while it ran.</summary>
-    DeviceFault = 13,
+    DeviceFault = Interop.Native.StatusCode.DeviceFault,
 
     /// <summary>The CUDA driver refused a call.</summary>
-    DriverError = 14,
+    DriverError = Interop.Native.StatusCode.DriverError,
 
     /// <summary>A bug in cubind.</summary>
-    InternalError = 15,
+    InternalError = Interop.Native.StatusCode.InternalError,
 }

@@ -10,13 +10,13 @@ namespace Cubind;
 public enum MemorySpace
 {
     /// <summary><c>__device__</c></summary>
-    Device = 0,
+    Device = Native.Space.Device,
 
     /// <summary><c>__constant__</c></summary>
-    Constant = 1,
+    Constant = Native.Space.Constant,
 
     /// <summary><c>__managed__</c></summary>
-    Managed = 2,
+    Managed = Native.Space.Managed,
 }
 
 /// <summary>A module's global, or a part of one. Values are converted to and from its type, or refused.</summary>
@@ -31,7 +31,7 @@ public sealed unsafe class Symbol : IReadable
         cubind_symbol_get_info(handle, ref info).Check();
         Path = Text(info.Path);
         SizeInBytes = (long)info.Bytes;
-        Space = info.Space;
+        Space = (MemorySpace)info.Space;
         IsConst = info.IsConst != 0;
         cubind_symbol_type(handle, out Handle type).Check();
         Type = DeviceType.OrNull(type);

@@ -4,14 +4,14 @@ namespace Cubind;
 public enum TextureEdge
 {
     /// <summary>The nearest element.</summary>
-    Clamp = 0,
+    Clamp = Interop.Native.Edge.Clamp,
 
     /// <summary>Zero.</summary>
-    Border = 1,
+    Border = Interop.Native.Edge.Border,
 
     /// <summary>The texture over again. It needs normalized coordinates.</summary>
-    Wrap = 2,
+    Wrap = Interop.Native.Edge.Wrap,
 
     /// <summary>The texture's mirror image. It needs normalized coordinates.</summary>
-    Mirror = 3,
+    Mirror = Interop.Native.Edge.Mirror,
 }

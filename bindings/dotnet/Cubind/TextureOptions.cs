@@ -23,10 +23,10 @@ public readonly record struct TextureOptions
     internal unsafe Native.TextureOptions Describe() => new()
     {
         Size = (uint)sizeof(Native.TextureOptions),
-        Flags = (Interpolate ? Native.TextureFlags.Interpolate : 0)
-            | (NormalizedCoordinates ? Native.TextureFlags.NormalizedCoordinates : 0)
-            | (NormalizedValues ? Native.TextureFlags.NormalizedValues : 0)
-            | (Fetch ? Native.TextureFlags.Fetch : 0),
-        Edge = Edge,
+        Flags = (Interpolate ? Native.CUBIND_TEXTURE_INTERPOLATE : 0)
+            | (NormalizedCoordinates ? Native.CUBIND_TEXTURE_NORMALIZED_COORDINATES : 0)
+            | (NormalizedValues ? Native.CUBIND_TEXTURE_NORMALIZED_VALUES : 0)
+            | (Fetch ? Native.CUBIND_TEXTURE_FETCH : 0),
+        Edge = (Native.Edge)Edge,
     };
 }

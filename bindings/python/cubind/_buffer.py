@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _capi
 from ._dtypes import DType, TypeLike, as_dtype, as_type, interface_descr, readable_dtype, unshared
 from ._errors import ArgumentError, BadIndexError, BadValueError, TypeMismatchError
 from ._handle import Handle, Pointable, as_tuple, call, call_allocating, info, integer, make, retained, text
@@ -41,9 +41,9 @@ def packed_shape(shape: int | Sequence[int]) -> tuple[bytes, int]:
     return b"".join(_pack_length(integer(length, "a length", -1)) for length in lengths), len(lengths)
 
 
-def _buffer_info(handle: int) -> _native.BufferInfo:
+def _buffer_info(handle: int) -> _capi.BufferInfo:
     """Its `shape` and `strides` may be followed only for a handle that no other thread can release."""
-    return info(lib.cubind_buffer_get_info, handle, _native.BufferInfo)
+    return info(lib.cubind_buffer_get_info, handle, _capi.BufferInfo)
 
 
 def _is_one_element(data: object) -> bool:
@@ -67,7 +67,7 @@ class _DeviceMemory(Pointable):
         self.device = device
 
     @property
-    def _info(self) -> _native.BufferInfo:
+    def _info(self) -> _capi.BufferInfo:
         return _buffer_info(self._handle)
 
     @property
@@ -138,7 +138,7 @@ class Buffer(_DeviceMemory):
         """Converts host data into it, or copies a buffer of the same type and shape."""
         value, _kept = describe(data, "write")
         # A copy that stopped partway may have overwritten its own source.
-        attempt = call if VALUE.unpack(value)[0] == _native.BUFFER else call_allocating
+        attempt = call if VALUE.unpack(value)[0] == _capi.BUFFER else call_allocating
         attempt(lib.cubind_buffer_write, self._handle, value, stream_handle(stream))
 
     def fill(self, element: object, stream: StreamLike = None) -> None:

@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _capi
 from ._buffer import Buffer, Texture, packed_shape, wrap_pointer
 from ._dtypes import TypeLike, as_type
 from ._errors import ArgumentError, BadValueError, TypeMismatchError, error_for
@@ -70,7 +70,7 @@ class Device(Handle):
 
     def __init__(self, handle: int) -> None:
         super().__init__(handle)
-        details = info(lib.cubind_device_get_info, handle, _native.DeviceInfo)
+        details = info(lib.cubind_device_get_info, handle, _capi.DeviceInfo)
         self.id: str = details.id.decode()
         """Such as "cuda:0" or "host"."""
         self.name: str = details.name.decode()
@@ -208,12 +208,12 @@ class Device(Handle):
         if type is not None and source.type != as_type(type):
             source = _as_texels(source, as_type(type))
         flags = (
-            _native.TEXTURE_INTERPOLATE * bool(interpolate)
-            | _native.TEXTURE_NORMALIZED_COORDINATES * bool(normalized_coordinates)
-            | _native.TEXTURE_NORMALIZED_VALUES * bool(normalized_values)
-            | _native.TEXTURE_FETCH * bool(fetch)
+            _capi.TEXTURE_INTERPOLATE * bool(interpolate)
+            | _capi.TEXTURE_NORMALIZED_COORDINATES * bool(normalized_coordinates)
+            | _capi.TEXTURE_NORMALIZED_VALUES * bool(normalized_values)
+            | _capi.TEXTURE_FETCH * bool(fetch)
         )
-        options = _native.TextureOptions(ctypes.sizeof(_native.TextureOptions), flags, _EDGES.index(edge))
+        options = _capi.TextureOptions(ctypes.sizeof(_capi.TextureOptions), flags, _EDGES.index(edge))
         return Texture(make(lib.cubind_texture_create, source._handle, ctypes.byref(options)))
 
     def jagged(self, rows: Iterable[object], type: TypeLike | None = None) -> Jagged:
@@ -258,7 +258,7 @@ class Device(Handle):
             # Ctrl-C during the wait is raised as this returns, when the name may be ours.
             call_allocating(lib.cubind_device_claim, self._handle, key, ctypes.byref(found))
             if found.value:
-                is_jagged = lib.cubind_jagged_count(found, ctypes.byref(ctypes.c_uint64())) == _native.OK
+                is_jagged = lib.cubind_jagged_count(found, ctypes.byref(ctypes.c_uint64())) == _capi.OK
                 handle = make(lib.cubind_retain, found)
                 return Jagged(handle, self) if is_jagged else wrap_pointer(self, handle)
             made = factory()
@@ -312,7 +312,7 @@ class Device(Handle):
     def statistics(self) -> Statistics:
         """Memory in use, and how much was allocated and copied."""
         settle_offers()
-        details = info(lib.cubind_device_get_statistics, self._handle, _native.Statistics)
+        details = info(lib.cubind_device_get_statistics, self._handle, _capi.Statistics)
         return Statistics(*(getattr(details, name) for name in Statistics._fields))
 
     def __repr__(self) -> str:

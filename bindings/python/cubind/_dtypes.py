@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _native, _speedups
+from . import _capi, _speedups
 from ._errors import ArgumentError, Error, NotFoundError, TypeMismatchError
 from ._handle import Handle, Pointable, make, text
 from ._host_limits import checked_dtype
@@ -22,20 +22,20 @@ TypeLike: TypeAlias = Type | DTypeLike
 DType: TypeAlias = np.dtype[Any]
 
 _SCALARS = {
-    "bool": _native.BOOL,
-    "int8": _native.I8,
-    "uint8": _native.U8,
-    "int16": _native.I16,
-    "uint16": _native.U16,
-    "int32": _native.I32,
-    "uint32": _native.U32,
-    "int64": _native.I64,
-    "uint64": _native.U64,
-    "float16": _native.F16,
-    "float32": _native.F32,
-    "float64": _native.F64,
+    "bool": _capi.BOOL,
+    "int8": _capi.I8,
+    "uint8": _capi.U8,
+    "int16": _capi.I16,
+    "uint16": _capi.U16,
+    "int32": _capi.I32,
+    "uint32": _capi.U32,
+    "int64": _capi.I64,
+    "uint64": _capi.U64,
+    "float16": _capi.F16,
+    "float32": _capi.F32,
+    "float64": _capi.F64,
 }
-_SMALL_FLOATS = {"bfloat16": _native.BF16, "float8_e4m3fn": _native.F8_E4M3, "float8_e5m2": _native.F8_E5M2}
+_SMALL_FLOATS = {"bfloat16": _capi.BF16, "float8_e4m3fn": _capi.F8_E4M3, "float8_e5m2": _capi.F8_E5M2}
 _COMPLEX = {"complex64": "complex<float>", "complex128": "complex<double>"}
 _NAMES = {code: name for name, code in (_SCALARS | _SMALL_FLOATS).items()}
 
@@ -140,7 +140,7 @@ def _array_type(element: Type, length: int) -> Type:
 @lru_cache(maxsize=1024)
 def _struct_type(fields: tuple[tuple[str, Type, int], ...], size: int) -> Type:
     rows: list[Any] = [(text(name, "a field's name"), kind._handle, offset) for name, kind, offset in fields]
-    described = (_native.Field * len(rows))(*rows)
+    described = (_capi.Field * len(rows))(*rows)
     return Type(make(lib.cubind_type_struct, described, len(fields), size))
 
 
@@ -153,7 +153,7 @@ def enum_type(kind: type[enum.Enum]) -> tuple[Type, range]:
     numbers = {name: int(member) for name, member in members.items() if int(member) in held}
     names = (c_char_p * len(numbers))(*(text(name, "an enumerator's name") for name in numbers))
     values = (c_int64 * len(numbers))(*numbers.values())
-    scalar = _native.U64 if unsigned else _native.I64
+    scalar = _capi.U64 if unsigned else _capi.I64
     return Type(make(lib.cubind_type_enum, scalar, names, values, len(numbers))), held
 
 

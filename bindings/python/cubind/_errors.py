@@ -2,7 +2,8 @@
 
 from ctypes import c_char_p
 
-from . import _native
+from . import _capi
+from ._native import lib
 
 
 class Error(Exception):
@@ -70,44 +71,44 @@ class DriverError(Error, RuntimeError):
 
 
 _BY_STATUS: dict[int, type[Error]] = {
-    _native.INVALID_ARGUMENT: ArgumentError,
-    _native.INVALID_HANDLE: ReleasedError,
-    _native.NOT_FOUND: NotFoundError,
-    _native.TYPE_MISMATCH: TypeMismatchError,
-    _native.BAD_VALUE: BadValueError,
-    _native.BAD_INDEX: BadIndexError,
-    _native.COMPILE_FAILED: CompileError,
-    _native.BAD_IMAGE: ImageError,
-    _native.OUT_OF_MEMORY: OutOfMemoryError,
-    _native.UNSUPPORTED: UnsupportedError,
-    _native.UNAVAILABLE: UnavailableError,
-    _native.FILE_ERROR: FileError,
-    _native.DEVICE_FAULT: DeviceFaultError,
-    _native.DRIVER_ERROR: DriverError,
+    _capi.INVALID_ARGUMENT: ArgumentError,
+    _capi.INVALID_HANDLE: ReleasedError,
+    _capi.NOT_FOUND: NotFoundError,
+    _capi.TYPE_MISMATCH: TypeMismatchError,
+    _capi.BAD_VALUE: BadValueError,
+    _capi.BAD_INDEX: BadIndexError,
+    _capi.COMPILE_FAILED: CompileError,
+    _capi.BAD_IMAGE: ImageError,
+    _capi.OUT_OF_MEMORY: OutOfMemoryError,
+    _capi.UNSUPPORTED: UnsupportedError,
+    _capi.UNAVAILABLE: UnavailableError,
+    _capi.FILE_ERROR: FileError,
+    _capi.DEVICE_FAULT: DeviceFaultError,
+    _capi.DRIVER_ERROR: DriverError,
 }
 
 # What Python calls each thing that a message may advise.
 REMEDIES = {
-    _native.REMEDY_UPLOAD: b"dev.array(x)",
-    _native.REMEDY_INOUT: b"cubind.inout(x)",
-    _native.REMEDY_COPY: b"copy()",
-    _native.REMEDY_VIEW: b"view()",
-    _native.REMEDY_SLICE: b"a slice",
-    _native.REMEDY_RESHAPE: b"reshape()",
-    _native.REMEDY_TEXTURE: b"dev.texture(x)",
-    _native.REMEDY_SIZED_VALUE: b"np.float32(x) or np.int32(x)",
-    _native.REMEDY_TYPED_BYTES: b"np.frombuffer",
-    _native.REMEDY_SOURCE: b"source=",
-    _native.REMEDY_NAMES: b"names=",
-    _native.REMEDY_TYPES: b"types=",
-    _native.REMEDY_INCLUDE_DIRS: b"include_dirs=",
-    _native.REMEDY_HEADERS: b"headers=",
-    _native.REMEDY_SPAWN: b'multiprocessing.get_context("spawn")',
+    _capi.REMEDY_UPLOAD: b"dev.array(x)",
+    _capi.REMEDY_INOUT: b"cubind.inout(x)",
+    _capi.REMEDY_COPY: b"copy()",
+    _capi.REMEDY_VIEW: b"view()",
+    _capi.REMEDY_SLICE: b"a slice",
+    _capi.REMEDY_RESHAPE: b"reshape()",
+    _capi.REMEDY_TEXTURE: b"dev.texture(x)",
+    _capi.REMEDY_SIZED_VALUE: b"np.float32(x) or np.int32(x)",
+    _capi.REMEDY_TYPED_BYTES: b"np.frombuffer",
+    _capi.REMEDY_SOURCE: b"source=",
+    _capi.REMEDY_NAMES: b"names=",
+    _capi.REMEDY_TYPES: b"types=",
+    _capi.REMEDY_INCLUDE_DIRS: b"include_dirs=",
+    _capi.REMEDY_HEADERS: b"headers=",
+    _capi.REMEDY_SPAWN: b'multiprocessing.get_context("spawn")',
 }
 _WORDS = (c_char_p * len(REMEDIES))(*(REMEDIES[code] for code in range(len(REMEDIES))))
 
 
 def error_for(status: int) -> Error:
     """The exception for this thread's latest failure."""
-    message = _native.lib.cubind_last_error_spelled(_WORDS, len(_WORDS))
+    message = lib.cubind_last_error_spelled(_WORDS, len(_WORDS))
     return _BY_STATUS.get(status, Error)(message.decode(errors="replace"))

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from ctypes import Structure, byref, c_uint64, sizeof
 from typing import Any, Self, TypeVar
 
+from ._capi import OUT_OF_MEMORY
 from ._errors import ArgumentError, TypeMismatchError, error_for
-from ._native import OUT_OF_MEMORY, lib
+from ._native import lib
 from ._speedups import NOT_SIMPLE, Owner
 
 _Info = TypeVar("_Info", bound=Structure)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ._buffer import Buffer
+from ._capi import MAX_RANK
 from ._dtypes import TypeLike, as_type
 from ._errors import ArgumentError
 from ._host_limits import with_host_memory
-from ._native import MAX_RANK
 from ._type import Type
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _native
+from . import _capi
 from ._dtypes import type_of
 from ._errors import BadValueError, Error, TypeMismatchError
 from ._handle import ask, integer, make
@@ -60,8 +60,8 @@ def borrow_address(
     lengths = (ctypes.c_int64 * len(shape))(*(integer(length, "a length") for length in shape))
     steps = (ctypes.c_int64 * len(shape))(*(strides or ()))
     number = next(_numbers)
-    array = _native.ForeignArray(
-        size=ctypes.sizeof(_native.ForeignArray),
+    array = _capi.ForeignArray(
+        size=ctypes.sizeof(_capi.ForeignArray),
         rank=len(shape),
         address=integer(address, "an address", 0, 2**64 - 1),
         type=kind._handle,
@@ -139,7 +139,7 @@ def _from_dlpack(device: int, array: Any, read_only: bool) -> int:
     versioned = bool(_capsule_is(capsule, _NAMES[True]))
     if not versioned and not _capsule_is(capsule, _NAMES[False]):
         raise TypeMismatchError(f"the {type(array).__name__}'s __dlpack__ gave no unused DLPack capsule")
-    flags = _native.DLPACK_VERSIONED * versioned | _native.DLPACK_READ_ONLY * read_only
+    flags = _capi.DLPACK_VERSIONED * versioned | _capi.DLPACK_READ_ONLY * read_only
     # The capsule owns the tensor until it is renamed, so the release in `make` would delete that twice.
     handle = ask(
         lib.cubind_buffer_from_dlpack, device, _capsule_pointer(capsule, _NAMES[versioned]), flags, stream
@@ -205,7 +205,7 @@ def export_dlpack(buffer: int, stream: int, versioned: bool) -> object:
     """A capsule that keeps the buffer alive."""
     settle_offers()
     offer = _Offer(
-        ask(lib.cubind_buffer_to_dlpack, buffer, _native.DLPACK_VERSIONED * versioned, stream), versioned
+        ask(lib.cubind_buffer_to_dlpack, buffer, _capi.DLPACK_VERSIONED * versioned, stream), versioned
     )
     capsule = offer.capsule
     _offers.append(offer)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from ctypes import byref, sizeof
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from . import _native
+from . import _capi
 from ._errors import ArgumentError, TypeMismatchError
 from ._handle import Resource, as_tuple, ask, call, call_allocating, info, integer, make
 from ._native import lib
@@ -105,21 +105,19 @@ class Launcher(_Launching):
 
     __slots__ = ("_config",)
 
-    def __init__(
-        self, owner: Resource, name: str, config: _native.LaunchConfig, stream: Stream | None
-    ) -> None:
+    def __init__(self, owner: Resource, name: str, config: _capi.LaunchConfig, stream: Stream | None) -> None:
         super().__init__(owner, name, bytes(config), stream)
         self._config = config
 
     def cooperative(self) -> Launcher:
         """The same launch with all blocks running at once, so that the kernel may synchronise its grid."""
-        config = _native.LaunchConfig.from_buffer_copy(self._config)
-        config.flags |= _native.LAUNCH_COOPERATIVE
+        config = _capi.LaunchConfig.from_buffer_copy(self._config)
+        config.flags |= _capi.LAUNCH_COOPERATIVE
         return Launcher(self._owner, self._name, config, self._stream)
 
     def clustered(self, cluster: Extent) -> Launcher:
         """The same launch in clusters of this many blocks."""
-        config = _native.LaunchConfig.from_buffer_copy(self._config)
+        config = _capi.LaunchConfig.from_buffer_copy(self._config)
         config.cluster[:] = [
             integer(length, "the cluster", 1) for length in _axes(cluster, "the cluster", 2**16)
         ]
@@ -153,7 +151,7 @@ class Kernel(_Releasable):
 
     def __init__(self, handle: int) -> None:
         self._owner = Resource(handle)
-        details = info(lib.cubind_kernel_get_info, handle, _native.KernelInfo)
+        details = info(lib.cubind_kernel_get_info, handle, _capi.KernelInfo)
         self.name: str = details.name.decode()
         self.max_threads: int = details.max_threads
         """In a block."""
@@ -168,7 +166,7 @@ class Kernel(_Releasable):
         self._launchers: dict[object, Launcher] = {}
 
     def _parameter(self, index: int) -> Parameter:
-        member = _native.MemberInfo(sizeof(_native.MemberInfo))
+        member = _capi.MemberInfo(sizeof(_capi.MemberInfo))
         kind = make(lib.cubind_kernel_parameter, self._owner._handle, index, byref(member))
         return Parameter(member.name.decode(), Type(kind) if kind else None, member.bytes)
 
@@ -207,7 +205,7 @@ class Kernel(_Releasable):
             pass
         extent = _axes(threads[0] if len(threads) == 1 else threads, "the number of threads", 2**63)
         chosen = (0, 0, 0) if block is None else _axes(block, "the block", 2**32 - 1)
-        return self._configure(key, _native.LAUNCH_OVER, extent, chosen, shared_bytes, stream)
+        return self._configure(key, _capi.LAUNCH_OVER, extent, chosen, shared_bytes, stream)
 
     def occupancy(self, threads: int, shared_bytes: int = 0) -> int:
         """How many blocks of this many threads one multiprocessor runs at once."""
@@ -223,11 +221,11 @@ class Kernel(_Releasable):
         shared_bytes: int | None,
         stream: StreamLike,
     ) -> Launcher:
-        flags |= _native.LAUNCH_ALL_AXES | (0 if shared_bytes is None else _native.LAUNCH_SHARED)
+        flags |= _capi.LAUNCH_ALL_AXES | (0 if shared_bytes is None else _capi.LAUNCH_SHARED)
         shared = 0 if shared_bytes is None else integer(shared_bytes, "shared_bytes", 0, 2**32 - 1)
         stream = as_stream(stream)
-        config = _native.LaunchConfig(
-            sizeof(_native.LaunchConfig), flags, grid, block, shared, stream_handle(stream)
+        config = _capi.LaunchConfig(
+            sizeof(_capi.LaunchConfig), flags, grid, block, shared, stream_handle(stream)
         )
         launcher = Launcher(self._owner, self.name, config, stream)
         if len(self._launchers) >= _MOST_LAUNCHERS:

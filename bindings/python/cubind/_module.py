@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from . import _native
+from . import _capi
 from ._buffer import empty_for, read_into, snapshot
 from ._dtypes import TypeLike, as_dtype
 from ._errors import BadIndexError, NotFoundError, TypeMismatchError
@@ -31,7 +31,7 @@ class Symbol(Resource):
 
     def __init__(self, handle: int, device: Device) -> None:
         super().__init__(handle)
-        details = info(lib.cubind_symbol_get_info, handle, _native.SymbolInfo)
+        details = info(lib.cubind_symbol_get_info, handle, _capi.SymbolInfo)
         kind = make(lib.cubind_symbol_type, handle)
         self.device = device
         self.path: str = details.path.decode()
@@ -82,7 +82,7 @@ class Module(Resource):
 
     def __init__(self, handle: int, device: Device) -> None:
         super().__init__(handle)
-        details = info(lib.cubind_module_get_info, handle, _native.ModuleInfo)
+        details = info(lib.cubind_module_get_info, handle, _capi.ModuleInfo)
         self._symbols: dict[str, Symbol] = {}
         self.device = device
         self.typed = bool(details.typed)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
-from . import _native
+from . import _capi
 from ._errors import ArgumentError, TypeMismatchError
 from ._handle import Resource, ask, call, info, make, retained, text
 from ._host_limits import with_host_memory
@@ -16,7 +16,7 @@ from ._memory import names_at
 from ._native import lib
 
 SourceLike: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-_COMPILERS = {"nvrtc": _native.COMPILER_NVRTC, "nvcc": _native.COMPILER_NVCC}
+_COMPILERS = {"nvrtc": _capi.COMPILER_NVRTC, "nvcc": _capi.COMPILER_NVCC}
 
 
 class CompileOptions(TypedDict, total=False):
@@ -74,7 +74,7 @@ def describe_source(source: SourceLike, options: CompileOptions) -> tuple[object
     units: list[Any] = [_unit(each) for each in (source if isinstance(source, (list, tuple)) else [source])]
     if not units:
         raise ArgumentError("the list of sources is empty")
-    described = _native.Source(ctypes.sizeof(_native.Source), _COMPILERS.get(compiler, 0), *units.pop(0))
+    described = _capi.Source(ctypes.sizeof(_capi.Source), _COMPILERS.get(compiler, 0), *units.pop(0))
     if isinstance(given.get("defines"), Mapping):
         given["defines"] = [_define(*entry) for entry in given["defines"].items()]
     headers = given.pop("headers", {})
@@ -86,8 +86,8 @@ def describe_source(source: SourceLike, options: CompileOptions) -> tuple[object
     pairs: list[Any] = [
         (text(name, "a header's name"), text(body, "a header's text")) for name, body in headers.items()
     ]
-    lists["headers"] = (_native.Header * len(pairs))(*pairs)
-    lists["units"] = (_native.Unit * len(units))(*units)
+    lists["headers"] = (_capi.Header * len(pairs))(*pairs)
+    lists["units"] = (_capi.Unit * len(units))(*units)
     for key, items in lists.items():
         setattr(described, key, ctypes.addressof(items))
         setattr(described, f"{key.removesuffix('s')}_count", len(items))
@@ -101,7 +101,7 @@ class Program(Resource):
 
     def __init__(self, handle: int) -> None:
         super().__init__(handle)
-        details = info(lib.cubind_program_get_info, handle, _native.ProgramInfo)
+        details = info(lib.cubind_program_get_info, handle, _capi.ProgramInfo)
         self.targets = names_at(details.targets, details.target_count)
         self.log: str = details.log.decode(errors="replace")
         """The compiler's warnings."""

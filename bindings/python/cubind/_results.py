@@ -14,7 +14,7 @@ from typing import Any, NoReturn, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _capi
 from ._dtypes import readable_dtype, unshared
 from ._errors import BadIndexError, TypeMismatchError
 from ._handle import Handle, call, make
@@ -25,7 +25,7 @@ from ._type import Field, Type
 from ._values import Described, DeviceEnum
 
 Shape = tuple[int, ...]
-_SIGNED = (_native.I8, _native.I16, _native.I32, _native.I64, _native.I128)
+_SIGNED = (_capi.I8, _capi.I16, _capi.I32, _capi.I64, _capi.I128)
 _DEEPEST_REPR = 5
 
 
@@ -38,7 +38,7 @@ def with_wide_integers(array: NDArray[Any], kind: Type) -> NDArray[Any]:
     """The array, with Python ints in place of 128-bit integers, for which NumPy has no dtype."""
     while kind.kind == "array":
         kind = kind.element
-    if kind._info.scalar not in (_native.I128, _native.U128):
+    if kind._info.scalar not in (_capi.I128, _capi.U128):
         return array
     return with_host_memory("128-bit integers", _as_integers, array, kind._info.scalar in _SIGNED)
 
@@ -53,7 +53,7 @@ def _fits_numpy(kind: Type, in_record: bool = False) -> bool:
     """Whether an array of it can be a NumPy array in which every field is a number."""
     if kind.kind == "array":
         return _fits_numpy(kind.element, in_record)
-    if kind.kind == "pointer" or (in_record and kind._info.scalar in (_native.I128, _native.U128)):
+    if kind.kind == "pointer" or (in_record and kind._info.scalar in (_capi.I128, _capi.U128)):
         return False
     # A record with a union keeps its exact layout, in which bit-fields and small floats can be raw bytes.
     if any(field.in_union for field in kind.fields) and any(
@@ -77,7 +77,7 @@ def _integer(kind: Type, value: int) -> int:
         with contextlib.suppress(ValueError, TypeError):
             member: int = _enum_class(kind)(value)
             return member
-    return bool(value) if kind._info.scalar == _native.BOOL else value
+    return bool(value) if kind._info.scalar == _capi.BOOL else value
 
 
 class Snapshot(Handle):
@@ -100,11 +100,11 @@ class Snapshot(Handle):
 
     def root(self) -> Any:
         """The value that was read."""
-        value = _native.Value()
+        value = _capi.Value()
         call(lib.cubind_snapshot_root, self._handle, ctypes.byref(value))
         return self._described(value)
 
-    def _described(self, value: _native.Value) -> Any:
+    def _described(self, value: _capi.Value) -> Any:
         kind = self._types.get(value.type)
         if kind is None:
             kind = self._types[value.type] = Type(make(lib.cubind_retain, value.type))
@@ -115,7 +115,7 @@ class Snapshot(Handle):
         if not shape and kind.kind == "pointer":
             return self._follow(address)
         if not shape and kind.kind in ("scalar", "enum"):
-            if kind._info.scalar <= _native.U128:
+            if kind._info.scalar <= _capi.U128:
                 return self.integer(kind, address, 0, 8 * kind.size)
             return self._array(kind, address, ())[()]
         # Equal pointers give the same object.
@@ -146,9 +146,9 @@ class Snapshot(Handle):
         return _integer(kind, value)
 
     def _follow(self, address: int) -> Any:
-        value = _native.Value()
+        value = _capi.Value()
         call(lib.cubind_snapshot_follow, self._handle, address, ctypes.byref(value))
-        if value.type != _native.BUFFER:
+        if value.type != _capi.BUFFER:
             return self._described(value)
         handle = ctypes.c_uint64.from_address(value.data).value
         return self._wrap_pointer(make(lib.cubind_retain, handle)) if handle else None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, SupportsIndex, TypeVar, overload
 
 import numpy as np
 
-from . import _native
+from . import _capi
 from ._errors import NotFoundError
 from ._handle import Handle, call, info, make
 from ._native import lib
@@ -60,8 +60,8 @@ class Type(Handle):
     """A C++ type. Printing a struct shows its offsets and padding."""
 
     @cached_property
-    def _info(self) -> _native.TypeInfo:
-        return info(lib.cubind_type_get_info, self._handle, _native.TypeInfo)
+    def _info(self) -> _capi.TypeInfo:
+        return info(lib.cubind_type_get_info, self._handle, _capi.TypeInfo)
 
     @cached_property
     def name(self) -> str:
@@ -105,7 +105,7 @@ class Type(Handle):
         name, value = c_char_p(), c_int64()
         for index in range(self._info.enumerator_count):
             call(lib.cubind_type_enumerator, self._handle, index, byref(name), byref(value))
-            unsigned = self._info.scalar == _native.U64
+            unsigned = self._info.scalar == _capi.U64
             result[(name.value or b"").decode()] = value.value % 2**64 if unsigned else value.value
         return result
 
@@ -117,7 +117,7 @@ class Type(Handle):
         return unshared(exact_dtype(self))
 
     def _field(self, index: int) -> Field:
-        member = _native.MemberInfo(sizeof(_native.MemberInfo))
+        member = _capi.MemberInfo(sizeof(_capi.MemberInfo))
         field_type = Type(make(lib.cubind_type_field, self._handle, index, byref(member)))
         return Field(
             member.name.decode(),

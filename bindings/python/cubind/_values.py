@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _native
+from . import _capi
+from ._capi import VALUE_NO_WIDTH, VALUE_RECORD, VALUE_TUPLE
 from ._dtypes import builtin_type, enum_type
 from ._errors import ArgumentError, BadValueError, OutOfMemoryError, TypeMismatchError
 from ._handle import Pointable, text
 from ._host_limits import retry_with_host_memory
 from ._interop import borrow
 from ._memory import BYTES_DATA, VALUE, data_address, describe_array, refuse_released_view
-from ._native import VALUE_NO_WIDTH, VALUE_RECORD, VALUE_TUPLE
 from ._speedups import describe_simple
 from ._type import Type
 
@@ -30,7 +30,7 @@ _pack_i64 = struct.Struct("q").pack
 _pack_u64 = struct.Struct("Q").pack
 _pack_f64 = struct.Struct("d").pack
 _CTYPES = (ctypes.Structure, ctypes.Union, ctypes.Array, ctypes._SimpleCData)
-_WIDE_INTEGERS = ((_native.U64, 8, False), (_native.I128, 16, True), (_native.U128, 16, False))
+_WIDE_INTEGERS = ((_capi.U64, 8, False), (_capi.I128, 16, True), (_capi.U128, 16, False))
 _LONG_LIST = 16
 _MOST_WRAPPERS = 64
 _MOST_COMPUTED = 1024
@@ -129,21 +129,21 @@ class Values:
     def _one(self, value: Any, name: int) -> bytes:
         kind = type(value)
         if kind is float:
-            return self._scalar(_native.F64, _pack_f64(value), name, VALUE_NO_WIDTH)
+            return self._scalar(_capi.F64, _pack_f64(value), name, VALUE_NO_WIDTH)
         if kind is int:
             return self._integer(value, name)
         if kind is np.ndarray and not value.dtype.hasobject:
             return self._array(value, name)
         if isinstance(value, Pointable):
             self._kept.append(value)
-            return self._scalar(_native.BUFFER, _pack_u64(value._handle), name)
+            return self._scalar(_capi.BUFFER, _pack_u64(value._handle), name)
         if value is None:
-            return self._scalar(_native.BUFFER, bytes(8), name)
+            return self._scalar(_capi.BUFFER, bytes(8), name)
         if kind is bytes:
             # Python shares equal bytes on its own, so each use gets a copy.
             return self._bytes(bytearray(value), name)
         if kind is bool:
-            return self._scalar(_native.BOOL, bytes([value]), name)
+            return self._scalar(_capi.BOOL, bytes([value]), name)
         if seen := self._seen.get(id(value)):
             return _pack_value(*seen[:4], name, *seen[5:])
         result = self._other(value, name)
@@ -160,7 +160,7 @@ class Values:
 
     def _integer(self, value: int, name: int) -> bytes:
         if -(2**63) <= value < 2**63:
-            return self._scalar(_native.I64, _pack_i64(value), name, VALUE_NO_WIDTH)
+            return self._scalar(_capi.I64, _pack_i64(value), name, VALUE_NO_WIDTH)
         for kind, size, signed in _WIDE_INTEGERS:
             with contextlib.suppress(OverflowError):
                 return self._scalar(kind, value.to_bytes(size, "little", signed=signed), name, VALUE_NO_WIDTH)
@@ -201,7 +201,7 @@ class Values:
         self._kept.append(table)
         self._unfilled.append((table, items, names, self._computed))
         address = data_address(table)
-        return _pack_value(_native.VALUE, address, address + len(items) * VALUE.size, 0, name, 1, flags)
+        return _pack_value(_capi.VALUE, address, address + len(items) * VALUE.size, 0, name, 1, flags)
 
     def _fill(self, table: NDArray[Any], items: Iterable[object], names: Iterable[object] | None) -> None:
         if names is None:
@@ -278,7 +278,7 @@ class Values:
             return self._collection(value, name, 0)
         if isinstance(value, inout):
             self.has_inout = True
-            result, kind = describe_array(value.array, name, _native.VALUE_INOUT)
+            result, kind = describe_array(value.array, name, _capi.VALUE_INOUT)
             self._kept.append(kind)
             return result
         if isinstance(value, bytearray):
@@ -288,7 +288,7 @@ class Values:
         if isinstance(value, enum.Enum):
             return self._enum(value, name) if isinstance(value, int) else self._one(value.name, name)
         if isinstance(value, str):
-            return self._scalar(_native.STRING, _pack_u64(self._text(value)), name)
+            return self._scalar(_capi.STRING, _pack_u64(self._text(value)), name)
         if isinstance(value, np.generic):
             return self._array(np.asarray(value), name)
         if isinstance(value, numbers.Real):

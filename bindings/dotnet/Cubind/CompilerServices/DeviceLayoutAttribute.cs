@@ -20,7 +20,7 @@ namespace Cubind.CompilerServices;
 [AttributeUsage(AttributeTargets.Struct | AttributeTargets.Enum, Inherited = false)]
 public abstract unsafe class DeviceLayoutAttribute(int[] route) : Attribute
 {
-    // Kept for good, since host types hold their handles as plain numbers.
+    // Entries are never dropped, so callers may pass these types' handles as plain numbers.
     private static readonly ConcurrentDictionary<Type, DeviceType?> Found = new();
 
     /// <summary>The program that declares the type.</summary>
@@ -44,7 +44,7 @@ public abstract unsafe class DeviceLayoutAttribute(int[] route) : Attribute
         string target = program.Targets[0];
         var declaration = new DeclarationInfo { Size = (uint)sizeof(DeclarationInfo) };
         cubind_program_declaration(program.Handle, target, (uint)route[0], ref declaration, out Handle start).Check();
-        bool isKernel = declaration.Kind == Declaration.Kernel;
+        bool isKernel = declaration.Kind == DeclarationKind.Kernel;
         if (isKernel)
         {
             var parameter = new Native.MemberInfo { Size = (uint)sizeof(Native.MemberInfo) };

@@ -6,13 +6,10 @@ using System.Runtime.InteropServices;
 
 namespace Cubind.Interop;
 
+/// <summary>The library's calls. Native.g.cs declares them, and this part has what their callers share.</summary>
 internal static unsafe partial class Native
 {
     private const string Library = "cubind";
-
-    // Inlined among 256-bit moves, a call can enter native code with the upper halves of the vector registers in use,
-    // which costs Intel processors hundreds of cycles. In a method of its own, the JIT clears them first.
-    private const MethodImplOptions OwnFrame = MethodImplOptions.NoInlining;
 
     static Native() => NativeLibrary.SetDllImportResolver(typeof(Native).Assembly, Resolve);
 
@@ -66,7 +63,7 @@ internal static unsafe partial class Native
     private static string Spell(Remedy remedy) => remedy switch
     {
         Remedy.Upload => "device.Upload(x)",
-        Remedy.InOut => "new InOut(x)",
+        Remedy.Inout => "new InOut(x)",
         Remedy.Copy => "device.Copy(x)",
         Remedy.View => "Reinterpret<T>()",
         Remedy.Slice => "Slice()",

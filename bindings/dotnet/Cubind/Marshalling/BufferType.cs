@@ -6,7 +6,8 @@ using Cubind.Interop;
 namespace Cubind.Marshalling;
 
 /// <summary>A reference to <see cref="DeviceMemory"/>, whose shadow is its handle.</summary>
-internal sealed unsafe class BufferType(Type declared) : HostType(Native.Builtin.Buffer, IntPtr.Size, sizeof(ulong))
+internal sealed unsafe class BufferType(Type declared)
+    : HostType(new Handle(Native.CUBIND_BUFFER), IntPtr.Size, sizeof(ulong))
 {
     private readonly Type declared = declared;
     private ConstructorInfo? constructor;

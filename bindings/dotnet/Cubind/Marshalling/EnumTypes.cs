@@ -6,7 +6,7 @@ namespace Cubind.Marshalling;
 /// <summary>Tells the core an enum's names and numbers, for it to compare with the device's.</summary>
 internal static unsafe class EnumTypes
 {
-    public static ulong Declare(Type type, ulong integer)
+    public static Handle Declare(Type type, ulong integer)
     {
         // Neither needs code made at run time, and trimming keeps an enum's names.
         string[] names = Enum.GetNames(type);
@@ -24,7 +24,7 @@ internal static unsafe class EnumTypes
                 : Convert.ToInt64(value, CultureInfo.InvariantCulture);
         }
 
-        Native.cubind_type_enum(integer, texts, numbers, (ulong)names.Length, out ulong declared).Check();
+        Native.cubind_type_enum(integer, texts, numbers, (ulong)names.Length, out Handle declared).Check();
         return declared;
     }
 }

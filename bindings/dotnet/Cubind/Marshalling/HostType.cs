@@ -6,12 +6,14 @@ namespace Cubind.Marshalling;
 /// How the core sees a C# variable. Plain data is used where it lies. Anything that holds a reference is first
 /// packed into a shadow, in which each reference is a buffer's handle or a nested value.
 /// </summary>
-/// <param name="type">The cubind_type of the shadow, which is never released.</param>
+/// <param name="type">The type of the shadow, which lasts as long as this object.</param>
 /// <param name="size">The bytes that the variable takes.</param>
 /// <param name="shadowSize">The bytes that the shadow takes.</param>
-internal abstract unsafe class HostType(ulong type, int size, int shadowSize)
+internal abstract unsafe class HostType(Handle type, int size, int shadowSize)
 {
-    public ulong Type { get; } = type;
+    public Handle Handle { get; } = type;
+
+    public ulong Type { get; } = type.Value;
 
     public int Size { get; } = size;
 
@@ -30,9 +32,10 @@ internal abstract unsafe class HostType(ulong type, int size, int shadowSize)
 
     public abstract void Unpack(byte* shadow, ref byte variable, Unpacker unpacker);
 
-    protected static ulong ArrayType(ulong element, int count)
+    protected static Handle ArrayType(HostType element, int count)
     {
-        Native.cubind_type_array(element, (ulong)count, out ulong array).Check();
+        Native.cubind_type_array(element.Type, (ulong)count, out Handle array).Check();
+        GC.KeepAlive(element);
         return array;
     }
 }

@@ -4,6 +4,7 @@ using System.Numerics;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using Cubind.CompilerServices;
+using Cubind.Interop;
 using static Cubind.Interop.Native;
 
 namespace Cubind.Marshalling;
@@ -16,23 +17,23 @@ internal static class HostTypes
 
     private static readonly Dictionary<Type, (ulong Type, int Size)> Scalars = new()
     {
-        [typeof(bool)] = (Builtin.Bool, 1),
-        [typeof(sbyte)] = (Builtin.I8, 1),
-        [typeof(byte)] = (Builtin.U8, 1),
-        [typeof(short)] = (Builtin.I16, 2),
-        [typeof(ushort)] = (Builtin.U16, 2),
-        [typeof(char)] = (Builtin.Char16, 2),
-        [typeof(int)] = (Builtin.I32, 4),
-        [typeof(uint)] = (Builtin.U32, 4),
-        [typeof(long)] = (Builtin.I64, 8),
-        [typeof(ulong)] = (Builtin.U64, 8),
-        [typeof(nint)] = (Builtin.I64, 8),
-        [typeof(nuint)] = (Builtin.U64, 8),
-        [typeof(Int128)] = (Builtin.I128, 16),
-        [typeof(UInt128)] = (Builtin.U128, 16),
-        [typeof(Half)] = (Builtin.F16, 2),
-        [typeof(float)] = (Builtin.F32, 4),
-        [typeof(double)] = (Builtin.F64, 8),
+        [typeof(bool)] = (CUBIND_BOOL, 1),
+        [typeof(sbyte)] = (CUBIND_I8, 1),
+        [typeof(byte)] = (CUBIND_U8, 1),
+        [typeof(short)] = (CUBIND_I16, 2),
+        [typeof(ushort)] = (CUBIND_U16, 2),
+        [typeof(char)] = (CUBIND_CHAR16, 2),
+        [typeof(int)] = (CUBIND_I32, 4),
+        [typeof(uint)] = (CUBIND_U32, 4),
+        [typeof(long)] = (CUBIND_I64, 8),
+        [typeof(ulong)] = (CUBIND_U64, 8),
+        [typeof(nint)] = (CUBIND_I64, 8),
+        [typeof(nuint)] = (CUBIND_U64, 8),
+        [typeof(Int128)] = (CUBIND_I128, 16),
+        [typeof(UInt128)] = (CUBIND_U128, 16),
+        [typeof(Half)] = (CUBIND_F16, 2),
+        [typeof(float)] = (CUBIND_F32, 4),
+        [typeof(double)] = (CUBIND_F64, 8),
     };
 
     // Each letter is a component, named as in float4 and cuDoubleComplex.
@@ -64,12 +65,12 @@ internal static class HostTypes
         if (DeviceLayoutAttribute.TypeOf(type) is { HoldsBool: false } own && (type.IsEnum || type.IsExplicitLayout))
         {
             bool isNumeric = own.Kind is DeviceTypeKind.Enum or DeviceTypeKind.Scalar;
-            return new PlainType(DeviceType.OrLayoutOf(type, own), (int)own.Size, isNumeric: isNumeric);
+            return new PlainType(own.Handle, (int)own.Size, isNumeric: isNumeric);
         }
 
         if (Scalars.TryGetValue(type.IsEnum ? Enum.GetUnderlyingType(type) : type, out var scalar))
         {
-            ulong number = type.IsEnum ? EnumTypes.Declare(type, scalar.Type) : scalar.Type;
+            Handle number = type.IsEnum ? EnumTypes.Declare(type, scalar.Type) : new Handle(scalar.Type);
             return new PlainType(number, scalar.Size, isNumeric: true);
         }
 

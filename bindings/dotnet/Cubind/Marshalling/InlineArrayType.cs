@@ -4,7 +4,7 @@ namespace Cubind.Marshalling;
 
 /// <summary>An [InlineArray] whose elements hold references.</summary>
 internal sealed unsafe class InlineArrayType(HostType element, int count)
-    : HostType(ArrayType(element.Type, count), element.Size * count, element.ShadowSize * count)
+    : HostType(ArrayType(element, count), element.Size * count, element.ShadowSize * count)
 {
     public override bool FollowsPointers => element.FollowsPointers;
 

@@ -48,7 +48,7 @@ internal unsafe ref struct LaunchArguments(Span<LaunchArguments.Room> room)
         }
         else if (!typeof(T).IsValueType && value is DeviceMemory { IsDisposed: false } memory)
         {
-            described->Type = Builtin.Buffer;
+            described->Type = CUBIND_BUFFER;
             *(ulong*)(data + index) = (kept[index] = memory.UncheckedHandle).Value;
         }
         else

@@ -100,12 +100,12 @@ internal sealed unsafe class Packer : IDisposable
     {
         byte* shadow = Scratch.Allocate<byte>(type.ShadowSize);
         type.Pack(ref variable, shadow, this);
-        return type.Type == Builtin.Value ? *(Value*)shadow : new Value { Type = type.Type, Data = shadow };
+        return type.Type == CUBIND_VALUE ? *(Value*)shadow : new Value { Type = type.Type, Data = shadow };
     }
 
-    public Value List(int length, ValueFlags flags) => new()
+    public Value List(int length, uint flags) => new()
     {
-        Type = Builtin.Value,
+        Type = CUBIND_VALUE,
         Data = Scratch.Allocate<Value>(length),
         Shape = Scratch.Copy<long>([length]),
         Rank = 1,
@@ -139,10 +139,10 @@ internal sealed unsafe class Packer : IDisposable
             case Array array:
                 return ReferToArray(array);
             case string name:
-                return new Value { Type = Builtin.String, Data = Scratch.Copy([(nint)Scratch.Text(name)]) };
+                return new Value { Type = CUBIND_STRING, Data = Scratch.Copy([(nint)Scratch.Text(name)]) };
             case InOut inOut:
                 HasInOut = true;
-                return ReferToArray(inOut.Array) with { Flags = ValueFlags.InOut };
+                return ReferToArray(inOut.Array) with { Flags = CUBIND_VALUE_INOUT };
             case IEnumerable collection:
                 return ReferToCollection(collection);
             case ValueType:
@@ -173,7 +173,7 @@ internal sealed unsafe class Packer : IDisposable
     {
         ulong* handle = Scratch.Allocate<ulong>();
         *handle = Keep(memory);
-        return new Value { Type = Builtin.Buffer, Data = handle };
+        return new Value { Type = CUBIND_BUFFER, Data = handle };
     }
 
     private Value ReferToArray(Array array)
@@ -214,7 +214,7 @@ internal sealed unsafe class Packer : IDisposable
 
     private Value ReferToRecord(IDictionary fields)
     {
-        Value record = seen[fields] = List(fields.Count, ValueFlags.Record);
+        Value record = seen[fields] = List(fields.Count, CUBIND_VALUE_RECORD);
         IDictionaryEnumerator entry = fields.GetEnumerator();
         for (int i = 0; i < *record.Shape && entry.MoveNext(); i++)
         {

@@ -5,7 +5,7 @@ namespace Cubind.Marshalling;
 
 /// <summary>A reference to an array or another object, whose shadow is a nested value.</summary>
 internal sealed unsafe class ReferenceType(Type declared)
-    : HostType(Native.Builtin.Value, IntPtr.Size, sizeof(Native.Value))
+    : HostType(new Handle(Native.CUBIND_VALUE), IntPtr.Size, sizeof(Native.Value))
 {
     public bool IsArray => declared.IsArray;
 

@@ -50,7 +50,7 @@ internal sealed unsafe class StructType : HostType
         }
     }
 
-    private static ulong Declare(HostField[] fields, int[] offsets, int size)
+    private static Handle Declare(HostField[] fields, int[] offsets, int size)
     {
         using Packer packer = Packer.Rent();
         Native.Field* entries = packer.Scratch.Allocate<Native.Field>(fields.Length);
@@ -64,7 +64,8 @@ internal sealed unsafe class StructType : HostType
             };
         }
 
-        Native.cubind_type_struct(entries, (ulong)fields.Length, (ulong)size, out ulong type).Check();
+        Native.cubind_type_struct(entries, (ulong)fields.Length, (ulong)size, out Handle type).Check();
+        GC.KeepAlive(fields);
         return type;
     }
 }

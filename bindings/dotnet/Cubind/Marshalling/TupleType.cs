@@ -5,7 +5,7 @@ namespace Cubind.Marshalling;
 
 /// <summary>A ValueTuple, whose items have no names at run time and so go by position.</summary>
 internal sealed unsafe class TupleType(HostField[] fields, int size)
-    : HostType(Native.Builtin.Value, size, sizeof(Native.Value))
+    : HostType(new Handle(Native.CUBIND_VALUE), size, sizeof(Native.Value))
 {
     // The eighth field is a tuple of the remaining items.
     private readonly HostField[] items = fields is [.. var first, { Name: "Rest", Type: TupleType rest } last]
@@ -14,7 +14,7 @@ internal sealed unsafe class TupleType(HostField[] fields, int size)
 
     public override void Pack(ref byte variable, byte* shadow, Packer packer)
     {
-        Native.Value list = packer.List(items.Length, Native.ValueFlags.Tuple);
+        Native.Value list = packer.List(items.Length, Native.CUBIND_VALUE_TUPLE);
         for (int i = 0; i < items.Length; i++)
         {
             ((Native.Value*)list.Data)[i] = packer.Copy(items[i].Type, ref Unsafe.Add(ref variable, items[i].Offset));

@@ -46,7 +46,7 @@ internal sealed unsafe class Unpacker : IDisposable
     /// <summary>An array or a class instance for <paramref name="source"/>, to be filled later.</summary>
     public object? Create(Type type, Value source)
     {
-        if (source.Type == Builtin.Buffer)
+        if (source.Type == CUBIND_BUFFER)
         {
             return *(ulong*)source.Data == 0 ? null : throw new BadValueException(
                 $"a pointer into none of cubind's buffers cannot be read as {type}: read it as a DeviceBuffer<T>");
