@@ -1,14 +1,17 @@
 #include "compile/build.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "compile/cuda/jit_link.h"
 #include "compile/cuda/link_check.h"
 #include "compile/cuda/passes.h"
 #include "compile/cuda/statics.h"
 #include "compile/host/host_compiler.h"
+#include "compile/source/source_text.h"
 #include "program/targets.h"
 #include "reflect/merge.h"
+#include "reflect/ptx/data_flow.h"
 
 namespace cubind {
 namespace {
@@ -44,13 +47,25 @@ void check_requests(const Source& source, const Interface& interface) {
   }
 }
 
-std::shared_ptr<const Interface> whole_interface(std::span<const Unit> units,
-                                                 std::span<const FileInterface> parts,
-                                                 const ImageContents* linked) {
+std::shared_ptr<Interface> whole_interface(std::span<const Unit> units, std::span<const FileInterface> parts,
+                                           const ImageContents* linked) {
   if (units.size() == 1) return parts[0].interface;
-  std::shared_ptr<const Interface> whole = merge(parts, linked);
+  std::shared_ptr<Interface> whole = merge(parts, linked);
   check_requests(units[0].source, *whole);
   return whole;
+}
+
+/// Whether the host compiler may have seen other code than the PTX holds: under #ifdef __CUBIND_HOST__.
+bool may_differ_on_host(std::span<const Unit> units, const CxxReads& reads) try {
+  const auto has_macro = [](std::string_view text) { return text.find("__CUBIND_HOST__") != text.npos; };
+  const auto in_unit = [&](const Unit& unit) {
+    return has_macro(unit.text) || std::ranges::any_of(unit.options.flags, has_macro) ||
+           std::ranges::any_of(unit.source.headers | std::views::values, has_macro);
+  };
+  const auto in_file = [&](const std::string& path) { return has_macro(read_source_text({.path = path})); };
+  return !reads.complete || std::ranges::any_of(units, in_unit) || std::ranges::any_of(reads.files, in_file);
+} catch (const Error&) {
+  return true;
 }
 
 }  // namespace
@@ -58,6 +73,7 @@ std::shared_ptr<const Interface> whole_interface(std::span<const Unit> units,
 struct Build::Compiled {
   std::vector<CodeCompile> code;
   std::vector<FileInterface> parts;
+  std::vector<const PtxModule*> ptx;
 };
 
 Build::Compiled Build::compile_each(std::span<const Unit> units, Architecture architecture) {
@@ -81,6 +97,7 @@ Build::Compiled Build::compile_each(std::span<const Unit> units, Architecture ar
     const TypesCompile types =
         compile_types(units[i], architecture, contents, Provenance::SameSource, reads.files);
     result.parts.push_back({units[i].name, describe(contents, types, Provenance::SameSource)});
+    result.ptx.push_back(contents.ptx.get());
   }
   return result;
 }
@@ -95,27 +112,30 @@ void Build::add_image(std::span<const Unit> units, Architecture architecture) {
   Compiled compiled = compile_each(units, for_units);
   Image image{.target = architecture_name(architecture),
               .format = architecture.is_virtual ? ImageFormat::Ptx : ImageFormat::Cubin};
+  std::shared_ptr<Interface> interface = compiled.parts[0].interface;
   if (units.size() == 1) {
     image.bytes = std::move(compiled.code[0].image);
-    image.interface = compiled.parts[0].interface;
   } else {
     std::vector<LinkInput> inputs;
     inputs.reserve(units.size());
     for (std::size_t i = 0; i < units.size(); ++i) inputs.push_back({units[i].name, compiled.code[i].image});
     image.bytes = link_ptx(units[0].toolkit, architecture, units[0].options.flags_for_linker(), inputs);
     const ImageContents linked = read_cubin(image.bytes);
-    image.interface = whole_interface(units, compiled.parts, &linked);
+    interface = whole_interface(units, compiled.parts, &linked);
   }
+  trace_data_flow(compiled.ptx, *interface);
+  image.interface = interface;
   program.images.push_back(std::move(image));
 }
 
 void Build::add_host_image(std::span<const Unit> units) {
   const Compiled compiled = compile_each(units, kHostArchitecture);
-  const std::shared_ptr<const Interface> interface = whole_interface(units, compiled.parts, nullptr);
+  const std::shared_ptr<Interface> interface = whole_interface(units, compiled.parts, nullptr);
   program.images.push_back({.target = std::string(kHostTarget),
                             .format = ImageFormat::HostLibrary,
                             .bytes = compile_for_host(units, compiled.parts, *interface, reads),
                             .interface = interface});
+  if (!may_differ_on_host(units, reads)) trace_data_flow(compiled.ptx, *interface);
 }
 
 std::shared_ptr<const Interface> Build::describe_prebuilt(std::span<const Unit> units,
@@ -133,7 +153,10 @@ std::shared_ptr<const Interface> Build::describe_prebuilt(std::span<const Unit> 
   for (std::size_t i = 0; i < units.size(); ++i) {
     parts.push_back({units[i].name, describe(shares[i], types[i], Provenance::Prebuilt)});
   }
-  return whole_interface(units, parts, &image);
+  const std::shared_ptr<Interface> interface = whole_interface(units, parts, &image);
+  // Only the image's own code counts, since the source is not certain to be the one that it was built from.
+  if (image.ptx) trace_data_flow({image.ptx.get()}, *interface);
+  return interface;
 }
 
 }  // namespace cubind

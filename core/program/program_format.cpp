@@ -13,7 +13,7 @@ namespace cubind {
 namespace {
 
 constexpr std::string_view kSignature = "\211cubind\n";
-constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kVersion = 2;
 constexpr std::size_t kChecksumOffset = kSignature.size() + sizeof kVersion;
 constexpr std::size_t kHeaderSize = kChecksumOffset + sizeof(Checksum);
 
@@ -32,6 +32,30 @@ void read_names(WireReader& in, EntityName& entity) {
   entity.listed = in.choice(true);
 }
 
+/// A flag for whether they are known, and then each range as its distance from the last one and its length.
+void write_stored(WireWriter& out, const Parameter& parameter) {
+  out.choice(parameter.stored.has_value());
+  if (!parameter.stored) return;
+  out.number(parameter.stored->size());
+  std::uint64_t end = 0;
+  for (const ByteRange& range : *parameter.stored) {
+    out.number(range.begin - end);
+    out.number(range.end - range.begin);
+    end = range.end;
+  }
+}
+
+void read_stored(WireReader& in, Parameter& parameter) {
+  if (!in.choice(true)) return;
+  std::vector<ByteRange>& stored = parameter.stored.emplace();
+  for (std::uint64_t left = in.count(), end = 0; left > 0; --left) {
+    const std::uint64_t begin = end + in.number(parameter.size - end);
+    end = begin + in.number(parameter.size - begin);
+    require_intact(begin < end, "a range of bytes is empty");
+    stored.push_back({begin, end});
+  }
+}
+
 void write_interface(WireWriter& whole, const Interface& interface) {
   TypeTableWriter types;
   WireWriter out;
@@ -41,11 +65,13 @@ void write_interface(WireWriter& whole, const Interface& interface) {
     write_names(out, kernel);
     out.text(kernel.signature);
     out.choice(kernel.uses_dynamic_shared);
+    out.choice(kernel.may_store_globals);
     out.number(kernel.parameters.size());
     for (const Parameter& parameter : kernel.parameters) {
       out.text(parameter.name);
       out.number(types.number_of(parameter.type));
       out.number(parameter.size);
+      write_stored(out, parameter);
     }
   }
   out.number(interface.globals.size());
@@ -75,7 +101,7 @@ void read_value(WireReader& in, const TypeTableReader& types, Holder& holder, st
                  "a type does not fit what it describes");
 }
 
-std::shared_ptr<const Interface> read_interface(WireReader& in) {
+std::shared_ptr<const Interface> read_interface(WireReader& in, std::uint32_t version) {
   auto interface = std::make_shared<Interface>();
   const TypeTableReader types(in, interface->arena);
   interface->typed = in.choice(true);
@@ -84,10 +110,12 @@ std::shared_ptr<const Interface> read_interface(WireReader& in) {
     read_names(in, kernel);
     kernel.signature = in.text();
     kernel.uses_dynamic_shared = in.choice(true);
+    if (version >= 2) kernel.may_store_globals = in.choice(true);
     for (std::uint64_t parameters = in.count(); parameters > 0; --parameters) {
       Parameter& parameter = kernel.parameters.emplace_back();
       parameter.name = in.text();
       read_value(in, types, parameter, UINT32_MAX);
+      if (version >= 2) read_stored(in, parameter);
     }
   }
   for (std::uint64_t globals = in.count(); globals > 0; --globals) {
@@ -162,9 +190,11 @@ std::shared_ptr<const Program> deserialize(ByteView bytes) {
   if (!is_serialized_program(bytes))
     fail(Status::BadImage, "these bytes are not a program that cubind saved");
   require_intact(bytes.size() >= kHeaderSize, "it ends early");
-  if (const auto version = load<std::uint32_t>(&bytes[kSignature.size()]); version != kVersion) {
-    fail(Status::Unsupported, "the program was saved in format ", version, ", but this cubind reads format ",
-         kVersion, ". Compile and save it again.");
+  const auto version = load<std::uint32_t>(&bytes[kSignature.size()]);
+  require_intact(version != 0, "its format version is 0");
+  if (version > kVersion) {
+    fail(Status::Unsupported, "the program was saved in format ", version,
+         ", but this cubind reads up to format ", kVersion, ". Update cubind, or compile and save it again.");
   }
   const ByteView body = bytes.subspan(kHeaderSize);
   require_intact(load<Checksum>(&bytes[kChecksumOffset]) == checksum_of(body), "its checksum is wrong");
@@ -177,7 +207,7 @@ std::shared_ptr<const Program> deserialize(ByteView bytes) {
     image.format = in.choice(ImageFormat::HostLibrary);
     const ByteView code = in.blob();
     image.bytes.assign(code.begin(), code.end());
-    image.interface = read_interface(in);
+    image.interface = read_interface(in, version);
     check_image(image);
   }
   require_intact(in.at_end() && !program->images.empty(), "its list of images is wrong");

@@ -27,6 +27,8 @@ struct Linkage {
   std::uint64_t size = 0;  ///< 0 for a function, or an array of unknown length.
 };
 
+struct PtxModule;
+
 /// What a cubin or PTX says of itself. Its kernels and globals have names and sizes, but no types.
 struct ImageContents {
   Architecture architecture;
@@ -36,6 +38,7 @@ struct ImageContents {
   std::map<std::string, Bytes> debug_sections;
   std::map<std::uint64_t, std::string> files;  ///< By the numbers that debug data uses. PTX only.
   std::vector<Linkage> linkages;               ///< PTX only.
+  std::shared_ptr<const PtxModule> ptx;  ///< The code as PTX. Null for a cubin that was built elsewhere.
 
   KernelInfo& add_kernel(std::string_view symbol);
   GlobalInfo& add_global(std::string_view symbol, std::uint64_t size, Space space);

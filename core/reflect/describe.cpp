@@ -5,6 +5,7 @@
 
 #include "reflect/name_check.h"
 #include "reflect/names.h"
+#include "reflect/ptx/data_flow.h"
 #include "reflect/type_builder.h"
 #include "types/builtin.h"
 
@@ -161,7 +162,7 @@ class Describer {
 
   [[nodiscard]] const std::vector<std::string>& differences() const { return differences_; }
 
-  std::shared_ptr<const Interface> finish() {
+  std::shared_ptr<Interface> finish() {
     // These come last, so that the types of a library's thousand globals take no names.
     for (const auto& [global, type] : unlisted_) global->type = type_with_size(type, global->size);
     // Cubins and PTX list their contents in different orders.
@@ -332,11 +333,12 @@ std::shared_ptr<const Interface> describe(const ImageContents& image) {
   // An image built with -lineinfo can have debug data too, but no types in it.
   describer.interface().typed =
       std::ranges::any_of(debug.top_level(), [](const DebugEntry* entry) { return entry->type != nullptr; });
+  if (image.ptx) trace_data_flow({image.ptx.get()}, describer.interface());
   return describer.finish();
 }
 
-std::shared_ptr<const Interface> describe(const ImageContents& image, const TypesCompile& types,
-                                          Provenance provenance) {
+std::shared_ptr<Interface> describe(const ImageContents& image, const TypesCompile& types,
+                                    Provenance provenance) {
   Describer describer(image, *types.debug);
   describer.use_kernels_of(types.contents, provenance);
   describer.use_globals_of(types.contents, provenance);

@@ -20,7 +20,7 @@ struct TypesCompile {
 /// Corrects `listed`, so far guessed from names, by the files that declare the kernels and globals.
 void settle_listing(ImageContents& contents, const DebugInfo& debug);
 
-/// An image's own account of itself: typed if it carries debug data.
+/// An image's own account of itself: typed if it carries debug data, and with its data flow if it is PTX.
 std::shared_ptr<const Interface> describe(const ImageContents& image);
 
 enum class Provenance : std::uint8_t {
@@ -29,7 +29,7 @@ enum class Provenance : std::uint8_t {
 };
 
 /// The image's kernels and globals with the types of `types`. Throws BadImage, naming the differences.
-std::shared_ptr<const Interface> describe(const ImageContents& image, const TypesCompile& types,
-                                          Provenance provenance);
+std::shared_ptr<Interface> describe(const ImageContents& image, const TypesCompile& types,
+                                    Provenance provenance);
 
 }  // namespace cubind

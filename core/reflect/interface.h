@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,13 +12,25 @@
 
 namespace cubind {
 
+struct ByteRange {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+};
+
 struct Parameter {
   std::string name;            ///< Empty if unnamed or untyped.
   const Type* type = nullptr;  ///< Null if untyped.
   std::uint64_t size = 0;
+  /// The bytes whose values the kernel can store in memory, in rising order. Nothing where that is unknown.
+  std::optional<std::vector<ByteRange>> stored;
 
-  /// Whether the kernel can store in memory the pointer that lies `offset` bytes into this parameter.
-  [[nodiscard]] bool may_be_stored(std::uint64_t /*offset*/) const { return true; }
+  /// Whether the kernel can store in memory the pointer or texture object that lies `offset` bytes into this
+  /// parameter. True where unknown.
+  [[nodiscard]] bool may_be_stored(std::uint64_t offset) const {
+    if (!stored) return true;
+    const auto range = std::ranges::upper_bound(*stored, offset, {}, &ByteRange::end);
+    return range != stored->end() && range->begin < offset + sizeof(std::uint64_t);
+  }
 };
 
 /// The names by which a kernel or global is known.
@@ -31,7 +45,8 @@ struct KernelInfo : EntityName {
   std::string signature;  ///< "(float*, int)"; empty if the image does not tell.
   std::vector<Parameter> parameters;
   bool uses_dynamic_shared = false;  ///< Known to reach an `extern __shared__` array.
-  /// Whether it can store in memory an address that lies inside one of its module's globals.
+  /// Whether it can store in memory an address that lies inside one of its module's globals. True where
+  /// unknown.
   bool may_store_globals = true;
   /// Its `__launch_bounds__`; 0 if none. Read from PTX only, for the host compiler, and not saved.
   std::uint64_t max_threads = 0;

@@ -122,7 +122,7 @@ void share_list(const ImageContents& image, std::vector<Entity> ImageContents::*
 
 }  // namespace
 
-std::shared_ptr<const Interface> merge(std::span<const FileInterface> parts, const ImageContents* linked) {
+std::shared_ptr<Interface> merge(std::span<const FileInterface> parts, const ImageContents* linked) {
   auto whole = std::make_shared<Interface>();
   whole->typed = true;
   whole->kernels = merged(parts, &Interface::kernels, linked != nullptr ? &linked->kernels : nullptr);

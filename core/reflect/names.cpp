@@ -87,10 +87,6 @@ std::string_view standard_meaning(std::string_view word) {
   return word;
 }
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 }  // namespace
 
 CppName cpp_name(const std::string& symbol) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,5 +56,9 @@ inline bool is_word_letter(char letter) {
 }
 
 inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
 
 }  // namespace cubind

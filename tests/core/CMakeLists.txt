@@ -19,6 +19,7 @@ cubind_core_test(reflect LAYER cubind_reflect FOLDERS reflect reflect/ptx)
 cubind_core_test(compile LAYER cubind_compile
   FOLDERS platform program compile compile/source compile/cache compile/cuda)
 include(program/prebuilt_images.cmake)
+target_compile_definitions(test_compile PRIVATE CUBIND_COMPAT_DIR="${PROJECT_SOURCE_DIR}/tests/compat")
 
 # The host compiler is tested by running what it builds.
 cubind_core_test(host LAYER cubind_host FOLDERS compile/host backend/host support)

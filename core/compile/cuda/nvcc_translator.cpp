@@ -13,7 +13,7 @@
 #include "platform/process.h"
 #include "program/targets.h"
 #include "reflect/names.h"
-#include "reflect/ptx/tokens.h"
+#include "reflect/ptx/syntax.h"
 
 namespace cubind {
 namespace {

@@ -156,9 +156,10 @@ CodeCompile compile_code(const Unit& unit, Architecture architecture, std::set<s
   if (architecture.is_virtual) {
     result.image.assign(as_bytes(output.ptx).begin(), as_bytes(output.ptx).end());
   } else {
-    // What can be loaded is what the cubin holds, but only PTX shows who uses dynamic shared memory.
+    // What can be loaded is what the cubin holds, but only PTX shows what the kernels do.
     result.image = std::move(output.cubin);
     const ImageContents in_ptx = std::exchange(result.contents, read_cubin(result.image));
+    result.contents.ptx = in_ptx.ptx;
     for (const KernelInfo& twin : in_ptx.kernels) {
       if (!twin.uses_dynamic_shared) continue;
       const auto kernel = std::ranges::find(result.contents.kernels, twin.symbol, &KernelInfo::symbol);

@@ -1,10 +1,10 @@
 #include "compile/cuda/statics.h"
 
-#include <algorithm>
 #include <set>
 
 #include "reflect/merge.h"
-#include "reflect/names.h"
+#include "reflect/ptx/declarations.h"
+#include "reflect/ptx/syntax.h"
 
 namespace cubind {
 namespace {
@@ -19,31 +19,24 @@ Symbols symbols_in(const ImageContents& contents) {
   return symbols;
 }
 
-/// A variable may be called `x` or `ret`, which PTX also has in `%tid.x` and as an instruction.
-bool is_operand(std::string_view ptx, std::size_t start, std::size_t end) {
-  if (std::string_view(".%:").find(ptx[start - 1]) != std::string_view::npos ||
-      ptx.substr(end).starts_with('.'))
-    return false;
-  if (ptx.substr(start).starts_with("_Z")) return true;
-  std::string_view before = ptx.substr(0, start);
-  before.remove_prefix(before.rfind('\n') + 1);
-  const std::vector<std::string> words =
-      split_outside_brackets(before.substr(std::min(before.find_first_not_of(" \t"), before.size())), " ");
-  const bool follows_predicate = words.size() == 2 && words[0].starts_with('@') && words[1].empty();
-  return !words[0].empty() && !follows_predicate;
-}
-
-std::string with_prefix(std::string_view ptx, const Symbols& symbols, std::string_view prefix) {
-  std::string out;
-  for (std::size_t at = 0; at < ptx.size();) {
-    std::size_t end = at + 1;
-    while (is_word_letter(ptx[at]) && end < ptx.size() && is_word_letter(ptx[end])) ++end;
-    const std::string_view word = ptx.substr(at, end - at);
-    if (at != 0 && symbols.contains(word) && is_operand(ptx, at, end)) out += prefix;
-    out += word;
-    at = end;
+std::string with_prefix(const PtxModule& ptx, const Symbols& symbols, std::string_view prefix) {
+  // A variable may be called `ret` or `add`, which PTX also has as instructions.
+  std::set<const char*> opcodes;
+  for (const auto& [name, function] : ptx.functions) {
+    for (PtxTokens tokens(function.body); !tokens.peek().empty();) {
+      const std::string_view opcode = read_statement(tokens).opcode;
+      if (symbols.contains(opcode)) opcodes.insert(opcode.data());
+    }
   }
-  return out;
+  std::string out;
+  const char* copied = ptx.text.data();
+  for (PtxTokens tokens(ptx.text); !tokens.peek().empty();) {
+    const std::string_view token = tokens.take();
+    if (!symbols.contains(token) || opcodes.contains(token.data())) continue;
+    out.append(copied, token.data()).append(prefix);
+    copied = token.data();
+  }
+  return out.append(copied) + '\0';
 }
 
 }  // namespace
@@ -60,7 +53,7 @@ void separate_statics(std::span<const Unit> units, std::span<CodeCompile> code) 
     if (clashing.empty()) continue;
     const std::string id = cat("_", i, file_tag(units[i].name));
     const std::string ptx =
-        with_prefix(as_text(code[i].image), clashing, cat("__nv_static_", id.size(), "_", id, "_"));
+        with_prefix(*code[i].contents.ptx, clashing, cat("__nv_static_", id.size(), "_", id, "_"));
     code[i].image.assign(as_bytes(ptx).begin(), as_bytes(ptx).end());
     code[i].contents = read_ptx(ptx);
   }

@@ -1,31 +1,16 @@
+#include "reflect/ptx/declarations.h"
+
 #include <algorithm>
-#include <charconv>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "reflect/contents.h"
 #include "reflect/names.h"
-#include "reflect/ptx/ending.h"
-#include "reflect/ptx/tokens.h"
+#include "reflect/ptx/syntax.h"
 #include "types/limits.h"
 
 namespace cubind {
 namespace {
-
-/// The number at the start of `text`; 0 if there is none.
-int leading_number(std::string_view text) {
-  std::uint16_t value = 0;
-  std::from_chars(text.data(), text.data() + text.size(), value);
-  return value;
-}
-
-/// 4 for ".f32" and ".f16x2"; 0 for what is no data type.
-std::uint64_t size_of_type(std::string_view directive) {
-  if (directive.size() < 3 || directive[0] != '.') return 0;
-  if (std::string_view("bsuf").find(directive[1]) == std::string_view::npos) return 0;
-  const std::uint64_t size = leading_number(directive.substr(2)) / 8;
-  return directive.ends_with("x2") ? 2 * size : size;
-}
 
 /// PTX 8.x came with CUDA 12.x, and 9.x with 13.x. From 8.6 to 8.8 the minor numbers lag by one.
 int cuda_version_of(std::string_view isa) {
@@ -34,9 +19,63 @@ int cuda_version_of(std::string_view isa) {
   return major < 8 ? 0 : (major + 4) * 1000 + (major == 8 && minor >= 6 ? minor + 1 : minor) * 10;
 }
 
+/// Follows the top-level tokens that the reader passes over, to tell whether the text ends inside a
+/// statement. A directive that it does not know may be a later version's, and may end anywhere that it could.
+class PtxEnding {
+ public:
+  void note(std::string_view token) {
+    last_ = token;
+    if (token.starts_with('.')) directive_ = token;
+    if (is_one_of(token, {"{", "(", "["})) ++open_brackets_;
+    if (is_one_of(token, {"}", ")", "]"})) --open_brackets_;
+    if (is_one_of(token, {".visible", ".extern", ".weak", ".common", ".pragma", ".alias", ".local", ".tex"}))
+      needs_semicolon_ = true;
+    if (open_brackets_ <= 0 && is_one_of(token, {";", "}"})) close();
+  }
+
+  /// Says that the statement has been read to its end.
+  void close() { *this = {}; }
+
+  [[nodiscard]] bool is_whole() const {
+    if (last_.empty()) return true;
+    if (needs_semicolon_ || open_brackets_ > 0) return false;
+    if (directive_ == ".address_size") return last_ == "32" || last_ == "64";
+    if (directive_ == ".target" &&
+        is_cut_from({"debug", "map_f64_to_f32", "texmode_independent", "texmode_unified"}))
+      return false;
+    if (last_.starts_with('.')) {
+      return !is_cut_from({".address_size", ".alias", ".common", ".const", ".entry", ".extern", ".file",
+                           ".func", ".global", ".local", ".pragma", ".section", ".shared", ".target", ".tex",
+                           ".version", ".visible", ".weak"});
+    }
+    if (!last_.starts_with('"')) return is_word_letter(last_.back()) || last_ == ")" || last_ == "]";
+    std::size_t at = 1;
+    while (at < last_.size() && last_[at] != '"') at += last_[at] == '\\' ? 2 : 1;
+    return at < last_.size();
+  }
+
+ private:
+  [[nodiscard]] bool is_cut_from(std::initializer_list<std::string_view> words) const {
+    return std::ranges::any_of(
+        words, [&](std::string_view word) { return word != last_ && word.starts_with(last_); });
+  }
+
+  std::string_view directive_;
+  std::string_view last_;
+  bool needs_semicolon_ = false;
+  int open_brackets_ = 0;
+};
+
+std::optional<Binding> binding_of(std::string_view directive) {
+  if (directive == ".extern") return Binding::Undefined;
+  if (directive == ".visible") return Binding::Strong;
+  return directive == ".weak" || directive == ".common" ? std::optional(Binding::Weak) : std::nullopt;
+}
+
 class PtxReader {
  public:
-  explicit PtxReader(std::string_view text) : tokens_(text) {}
+  explicit PtxReader(std::string_view text)
+      : module_(std::make_shared<PtxModule>(PtxModule{.text = std::string(text)})), tokens_(module_->text) {}
 
   ImageContents read() {
     std::string_view last;
@@ -53,17 +92,19 @@ class PtxReader {
         read_section();
         ending_.close();
       } else if (token == ".entry" || token == ".func") {
-        read_function(token == ".entry", last);
+        read_function(token == ".entry", binding_of(last));
         ending_.close();
       } else if (token == ".global" || token == ".const" || token == ".shared") {
-        read_variables(token, last);
+        read_variables(token, binding_of(last));
         ending_.close();
       }
       last = token;
     }
     if (contents_.architecture.number == 0) tokens_.refuse("a .target directive");
-    ending_.check(tokens_);
+    if (tokens_.ends_in_comment()) tokens_.refuse("'*/'");
+    if (!ending_.is_whole()) tokens_.refuse("the rest of a directive");
     mark_dynamic_shared();
+    contents_.ptx = module_;
     return std::move(contents_);
   }
 
@@ -71,6 +112,7 @@ class PtxReader {
   struct Qualifiers {
     std::uint64_t size = 0;  ///< 0 for a texture, sampler or surface.
     bool managed = false;
+    bool in_register = false;
   };
 
   void read_target() {
@@ -93,13 +135,10 @@ class PtxReader {
     Bytes& bytes = contents_.debug_sections[std::string(tokens_.take())];
     tokens_.expect("{");
     while (!tokens_.take_if("}")) {
-      const std::uint64_t size = std::min<std::uint64_t>(size_of_type(tokens_.take()), 8);
+      const std::uint64_t size = std::min<std::uint64_t>(ptx_type_size(tokens_.take()), 8);
       if (size == 0) continue;
       do {
-        const std::string_view first = tokens_.peek();
-        const bool is_label = first.empty() || (first != "-" && !is_digit(first[0]));
-        const std::uint64_t value = is_label ? 0 : tokens_.take_number();
-        if (is_label) tokens_.take();
+        const std::uint64_t value = ptx_integer(tokens_.take()).value_or(0);
         while (tokens_.take_if("+") || tokens_.take_if("-")) tokens_.take();
         for (std::uint64_t i = 0; i < size; ++i) bytes.push_back(static_cast<std::byte>(value >> (8 * i)));
       } while (tokens_.take_if(","));
@@ -112,22 +151,23 @@ class PtxReader {
     while (tokens_.peek().starts_with('.')) {
       const std::string_view token = tokens_.take();
       if (token == ".align") tokens_.take_number();
-      if (token == ".attribute") result.managed = skip_parentheses(".managed");
+      if (token == ".attribute") result.managed = is_managed();
+      result.in_register |= token == ".reg";
       if (token == ".v2" || token == ".v4" || token == ".v8") lanes = leading_number(token.substr(2));
-      result.size = std::max(result.size, size_of_type(token));
+      result.size = std::max(result.size, ptx_type_size(token));
     }
     result.size *= lanes;
     return result;
   }
 
-  /// Returns whether `wanted` was inside.
-  bool skip_parentheses(std::string_view wanted = {}) {
+  /// Reads the parentheses that follow ".attribute".
+  bool is_managed() {
     bool seen = false;
     tokens_.expect("(");
     for (int depth = 1; depth > 0;) {
       const std::string_view token = tokens_.take();
       depth += static_cast<int>(token == "(") - static_cast<int>(token == ")");
-      seen = seen || token == wanted;
+      seen = seen || token == ".managed";
     }
     return seen;
   }
@@ -143,27 +183,23 @@ class PtxReader {
     return size;
   }
 
-  void note_linkage(std::string_view name, std::string_view directive, std::uint64_t size) {
-    if (directive != ".extern" && directive != ".visible" && directive != ".weak" && directive != ".common")
-      return;
-    const Binding binding = directive == ".extern"    ? Binding::Undefined
-                            : directive == ".visible" ? Binding::Strong
-                                                      : Binding::Weak;
-    contents_.linkages.push_back({std::string(name), binding, size});
+  void note_linkage(std::string_view name, std::optional<Binding> binding, std::uint64_t size) {
+    if (binding) contents_.linkages.push_back({std::string(name), *binding, size});
   }
 
-  void read_variables(std::string_view space, std::string_view linkage) {
-    const bool is_extern = linkage == ".extern";
+  void read_variables(std::string_view space, std::optional<Binding> binding) {
+    const bool is_extern = binding == Binding::Undefined;
     const Qualifiers qualifiers = read_qualifiers();
     do {
       const std::string_view name = tokens_.take();
       std::uint64_t size = read_extents(qualifiers.size);
       users_.try_emplace(name);
+      module_->variables[name] = {.is_shared = space == ".shared", .binding = binding};
       if (tokens_.take_if("=")) {
         const std::uint64_t values = read_initialiser(name);
         if (size == 0) size = values * qualifiers.size;
       }
-      if (space != ".shared") note_linkage(name, linkage, size);
+      if (space != ".shared") note_linkage(name, binding, size);
       if (space == ".shared") {
         if (is_extern) dynamic_arrays_.push_back(name);
       } else if (!is_extern && size != 0) {
@@ -184,30 +220,36 @@ class PtxReader {
       depth += static_cast<int>(token == "{") - static_cast<int>(token == "}");
       values += static_cast<int>(token == ",");
       note_use(token, owner);
+      if (is_name(token) && module_->variables.contains(token)) module_->initialiser_holds_address = true;
     }
     return values;
   }
 
-  void read_function(bool is_kernel, std::string_view linkage) {
+  /// Reads a list in parentheses, if one comes next.
+  std::vector<PtxParameter> read_parameters(bool is_kernel) {
+    std::vector<PtxParameter> parameters;
+    if (!tokens_.take_if("(") || tokens_.take_if(")")) return parameters;
+    do {
+      const Qualifiers qualifiers = read_qualifiers();
+      const std::string_view name = tokens_.take();
+      const std::uint64_t size = read_extents(qualifiers.size);
+      if (is_kernel && (size == 0 || size > UINT16_MAX)) tokens_.refuse("a parameter that can be passed");
+      parameters.push_back({name, size, qualifiers.in_register});
+    } while (tokens_.take_if(","));
+    tokens_.expect(")");
+    return parameters;
+  }
+
+  void read_function(bool is_kernel, std::optional<Binding> binding) {
     read_qualifiers();
-    if (tokens_.peek() == "(") skip_parentheses();
+    PtxFunction function{.is_kernel = is_kernel, .binding = binding, .results = read_parameters(false)};
     const std::string_view name = tokens_.take();
     // Launching a kernel from the device does not pass shared memory on, so uses of kernels do not count.
     if (!is_kernel) users_.try_emplace(name);
-    std::vector<Parameter> parameters;
-    if (tokens_.take_if("(") && !tokens_.take_if(")")) {
-      do {
-        const Qualifiers qualifiers = read_qualifiers();
-        tokens_.take();
-        const std::uint64_t size = read_extents(qualifiers.size);
-        if (is_kernel && (size == 0 || size > UINT16_MAX)) tokens_.refuse("a parameter that can be passed");
-        parameters.push_back({.size = size});
-      } while (tokens_.take_if(","));
-      tokens_.expect(")");
-    }
-    if (linkage == ".extern") note_linkage(name, linkage, 0);
+    function.parameters = read_parameters(is_kernel);
+    if (binding == Binding::Undefined) note_linkage(name, binding, 0);
     std::uint64_t max_threads = 0;
-    while (!tokens_.take_if("{")) {
+    while (tokens_.peek() != "{") {
       const std::string_view token = tokens_.take();
       if (token == ";") return;
       if (token == ".maxntid" || token == ".reqntid") {
@@ -217,25 +259,33 @@ class PtxReader {
       while (token == ".pragma" && tokens_.take() != ";") {
       }
     }
-    read_body(name);
-    note_linkage(name, linkage, 0);
-    if (!is_kernel) return;
-    KernelInfo& kernel = contents_.add_kernel(name);
-    kernel.parameters = std::move(parameters);
-    kernel.max_threads = max_threads;
+    function.body = read_body(name);
+    note_linkage(name, binding, 0);
+    if (is_kernel) {
+      KernelInfo& kernel = contents_.add_kernel(name);
+      for (const PtxParameter& parameter : function.parameters)
+        kernel.parameters.push_back({.size = parameter.size});
+      kernel.max_threads = max_threads;
+    }
+    module_->functions[name] = std::move(function);
   }
 
-  void read_body(std::string_view owner) {
+  std::string_view read_body(std::string_view owner) {
+    const char* start = tokens_.take().data() + 1;
+    std::string_view token;
     for (int depth = 1; depth > 0;) {
-      const std::string_view token = tokens_.take();
+      token = tokens_.take();
       depth += static_cast<int>(token == "{") - static_cast<int>(token == "}");
       const bool is_instruction = tokens_.attached() && tokens_.peek().starts_with('.');
       if (!is_instruction) note_use(token, owner);
     }
+    return {start, token.data()};
   }
 
+  static bool is_name(std::string_view token) { return is_word_letter(token[0]) && !is_digit(token[0]); }
+
   void note_use(std::string_view token, std::string_view user) {
-    if (!is_word_letter(token[0]) || is_digit(token[0])) return;
+    if (!is_name(token)) return;
     const auto found = users_.find(token);
     if (found != users_.end()) found->second.push_back(user);
   }
@@ -252,6 +302,7 @@ class PtxReader {
     for (KernelInfo& kernel : contents_.kernels) kernel.uses_dynamic_shared = reached.contains(kernel.symbol);
   }
 
+  std::shared_ptr<PtxModule> module_;
   PtxTokens tokens_;
   PtxEnding ending_;
   ImageContents contents_;

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "reflect/ptx/declarations.h"
+
+namespace cubind {
+
+/// Finds what each kernel of `interface` can store in memory, and sets `Parameter::stored` and
+/// `may_store_globals`. `files` is the PTX of all the sources that are linked into the image.
+///
+/// Memory is freed early on the word of this pass, so a "no" must be certain. Each instruction of a kernel,
+/// and of the functions that it calls, becomes steps in a FlowGraph. An instruction or a call that is not
+/// understood stores all its operands, and a kernel that cannot be read keeps its answers unknown.
+/// docs/internals/data-flow.md has the rules.
+void trace_data_flow(const std::vector<const PtxModule*>& files, Interface& interface);
+
+}  // namespace cubind

@@ -1,0 +1,165 @@
+#include "reflect/ptx/syntax.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.h"
+#include "reflect/names.h"
+
+namespace cubind {
+namespace {
+
+/// Reads up to the comma or semicolon that ends the operand.
+void read_operand(PtxTokens& tokens, PtxStatement& statement) {
+  PtxOperand& operand = statement.operands.emplace_back();
+  for (int depth = 0;
+       !tokens.peek().empty() && tokens.peek() != ";" && (depth > 0 || tokens.peek() != ",");) {
+    const std::string_view token = tokens.take();
+    const char first = token[0];
+    if (first == '[' || first == '{' || first == '(') {
+      // Only an address holds further brackets, as a texture's does for its coordinates.
+      if (depth++ == 0 && operand.terms.empty()) operand.bracket = first;
+      statement.is_plain &= operand.terms.empty() || operand.bracket == '[';
+    } else if (first == ']' || first == '}' || first == ')') {
+      --depth;
+    } else if (first == '+' && ptx_integer(tokens.peek()) && operand.offset == 0) {
+      operand.offset = *ptx_integer(tokens.take());
+    } else if (is_word_letter(first) || first == '%' || (first == '-' && token.size() > 1)) {
+      statement.is_plain &= first != '-' || depth > 0 || operand.terms.empty();
+      operand.terms.push_back(token);
+    } else if (first != ',' && first != '|' && first != '!' && first != '.') {
+      statement.is_plain = false;
+    }
+  }
+}
+
+/// Unlike other statements, ".loc 1 20 5, function_name f+4, inlined_at 1 9 3" has no semicolon.
+void skip_location(PtxTokens& tokens) {
+  while (ptx_integer(tokens.peek()) || tokens.peek() == "+" || tokens.peek() == ",") {
+    if (tokens.take() != ",") continue;
+    tokens.take();
+    tokens.take();
+  }
+}
+
+}  // namespace
+
+PtxStatement read_statement(PtxTokens& tokens) {
+  PtxStatement statement;
+  while (statement.opcode.empty() && !tokens.peek().empty()) {
+    const std::string_view token = tokens.take();
+    if (token == ".loc") {
+      skip_location(tokens);
+    } else if (token == "@") {
+      tokens.take_if("!");
+      tokens.take();
+    } else if (token != ";" && !tokens.take_if(":")) {
+      statement.opcode = token;
+    }
+  }
+  if (statement.opcode == "{" || statement.opcode == "}") return statement;
+  while (tokens.peek().starts_with('.')) {
+    statement.modifiers.push_back(tokens.take());
+    if (statement.modifiers.back() == ".align" && ptx_integer(tokens.peek())) tokens.take();
+  }
+  while (!tokens.peek().empty() && !tokens.take_if(";")) {
+    read_operand(tokens, statement);
+    tokens.take_if(",");
+  }
+  return statement;
+}
+
+std::optional<std::int64_t> ptx_integer(std::string_view token) {
+  const bool negative = token.starts_with('-');
+  if (negative) token.remove_prefix(1);
+  if (token.ends_with('U')) token.remove_suffix(1);
+  const bool is_hex = token.starts_with("0x") || token.starts_with("0X");
+  if (is_hex) token.remove_prefix(2);
+  const int base = is_hex ? 16 : token.starts_with('0') ? 8 : 10;
+  std::uint64_t value = 0;
+  const auto [end, error] = std::from_chars(token.data(), token.data() + token.size(), value, base);
+  if (error != std::errc() || end != token.data() + token.size()) return std::nullopt;
+  return static_cast<std::int64_t>(negative ? 0 - value : value);
+}
+
+std::uint64_t ptx_type_size(std::string_view directive) {
+  if (directive.size() < 3 || directive[0] != '.') return 0;
+  if (std::string_view("bsuf").find(directive[1]) == std::string_view::npos) return 0;
+  const std::uint64_t size = leading_number(directive.substr(2)) / 8;
+  return directive.ends_with("x2") ? 2 * size : size;
+}
+
+int leading_number(std::string_view text) {
+  std::uint16_t value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
+std::string_view PtxTokens::take() {
+  if (token_.empty()) refuse("more text");
+  const std::string_view token = token_;
+  advance();
+  return token;
+}
+
+bool PtxTokens::take_if(std::string_view token) {
+  if (token_ != token) return false;
+  advance();
+  return true;
+}
+
+void PtxTokens::expect(std::string_view token) {
+  if (!take_if(token)) refuse(cat("'", token, "'"));
+}
+
+std::uint64_t PtxTokens::take_number() {
+  const std::optional<std::int64_t> value = ptx_integer(token_);
+  if (!value) refuse("a number");
+  advance();
+  return *value;
+}
+
+void PtxTokens::refuse(std::string_view expected) const {
+  fail(Status::BadImage, "the PTX is truncated or damaged: line ",
+       1 + std::ranges::count(text_.substr(0, at_), '\n'), " has ",
+       token_.empty() ? "the end" : cat("'", token_.substr(0, 40), "'"), " in place of ", expected,
+       ". Build or copy it again.");
+}
+
+void PtxTokens::skip_blanks() {
+  while (at_ < text_.size()) {
+    if (static_cast<unsigned char>(text_[at_]) <= ' ') {
+      ++at_;
+    } else if (text_[at_] == '#' || (text_[at_] == '/' && text_.compare(at_, 2, "//") == 0)) {
+      at_ = std::min(text_.find('\n', at_), text_.size());
+    } else if (text_[at_] == '/' && text_.compare(at_, 2, "/*") == 0) {
+      const std::size_t end = text_.find("*/", at_ + 2);
+      ends_in_comment_ = end == std::string_view::npos;
+      at_ = ends_in_comment_ ? text_.size() : end + 2;
+    } else {
+      return;
+    }
+  }
+}
+
+void PtxTokens::advance() {
+  const std::size_t last_end = at_;
+  skip_blanks();
+  const std::size_t start = at_;
+  attached_ = start == last_end;
+  if (at_ < text_.size()) {
+    const char first = text_[at_++];
+    if (first == '"') {
+      while (at_ < text_.size() && text_[at_] != '"') at_ += text_[at_] == '\\' ? 2 : 1;
+      at_ = std::min(at_ + 1, text_.size());
+    } else if (is_word_letter(first) || first == '.' || first == '%' ||
+               (first == '-' && at_ < text_.size() && is_digit(text_[at_]))) {
+      // A number may hold a point, and a directive colons: "8.4", ".shared::cta".
+      const char mark = is_digit(first) ? '.' : first == '.' ? ':' : '_';
+      while (at_ < text_.size() && (is_word_letter(text_[at_]) || text_[at_] == mark)) ++at_;
+    }
+  }
+  token_ = text_.substr(start, at_ - start);
+}
+
+}  // namespace cubind
