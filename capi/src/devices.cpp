@@ -48,7 +48,7 @@ cubind_status cubind_device_get_info(cubind_device device, cubind_device_info* i
 cubind_status cubind_device_get_statistics(cubind_device device, cubind_statistics* statistics) {
   return produce_info(statistics, [&] {
     const Use<Device> used(device);
-    used->sweep();
+    used->collect();
     const Counters& counters = used->counters;
     return cubind_statistics{.bytes_in_use = counters.bytes_in_use,
                              .allocations_in_use = counters.allocations_in_use,

@@ -16,6 +16,13 @@ namespace cubind {
 using Address = std::uint64_t;
 using Dim3 = std::array<std::uint32_t, 3>;
 
+struct AddressRange {
+  Address address = 0;
+  std::uint64_t size = 0;
+
+  [[nodiscard]] Address end() const { return address + size; }
+};
+
 struct DeviceProperties {
   std::string id;    ///< "cuda:0" or "host".
   std::string name;  ///< "NVIDIA H100 80GB HBM3".
@@ -67,8 +74,18 @@ class LoadedImage : public Resource {
  public:
   /// The arguments are indices into the image's Interface.
   virtual Function& function(std::size_t kernel) = 0;
+  /// 0 if the device cannot find that global by its name.
   virtual Address global(std::size_t global) = 0;
+  /// The memory in which the globals that it cannot find lie, as far as that is known.
+  virtual std::vector<AddressRange> other_globals() { return {}; }
 };
+
+/// Refuses a kernel or global that its device cannot find by its name.
+[[noreturn]] inline void refuse_unreachable(std::string_view device, const EntityName& entity) {
+  fail(Status::Unsupported, "the ", device, " device cannot reach '", entity.name,
+       "', which is local to a function, hidden by another of that name, or the toolkit's own; declare it at "
+       "namespace scope with a name of its own");
+}
 
 /// A stream. Wherever a `Queue*` is taken, null is the default stream, which is ordered with all others.
 class Queue : public Resource {

@@ -1,6 +1,7 @@
 #include "platform/shared_library.h"
 
 #include <dlfcn.h>
+#include <link.h>
 
 #include <utility>
 
@@ -25,5 +26,20 @@ SharedLibrary::~SharedLibrary() {
 }
 
 void* SharedLibrary::find(const char* symbol) const { return dlsym(handle_, symbol); }
+
+std::vector<ByteView> SharedLibrary::writable_memory() const {
+  link_map* library = nullptr;
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) fail(Status::Internal, dlerror());
+  // A shared library's first segment starts with its file's header.
+  const auto* base = reinterpret_cast<const std::byte*>(library->l_addr);
+  const auto header = load<ElfW(Ehdr)>(base);
+  std::vector<ByteView> found;
+  for (std::size_t i = 0; i < header.e_phnum; ++i) {
+    const auto segment = load<ElfW(Phdr)>(base + header.e_phoff + i * header.e_phentsize);
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0)
+      found.emplace_back(base + segment.p_vaddr, segment.p_memsz);
+  }
+  return found;
+}
 
 }  // namespace cubind

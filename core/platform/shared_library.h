@@ -2,6 +2,9 @@
 
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "base/bytes.h"
 
 namespace cubind {
 
@@ -17,6 +20,8 @@ class SharedLibrary {
 
   /// Null if absent.
   [[nodiscard]] void* find(const char* symbol) const;
+  /// Where its variables lie, but for the thread-local ones.
+  [[nodiscard]] std::vector<ByteView> writable_memory() const;
 
  private:
   explicit SharedLibrary(void* handle) : handle_(handle) {}

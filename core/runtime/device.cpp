@@ -3,19 +3,21 @@
 #include <algorithm>
 
 #include "platform/lifecycle.h"
-#include "runtime/memory/allocation.h"
+
 
 namespace cubind {
 
-std::shared_ptr<Allocation> Device::allocate(std::uint64_t size, Segments segments, Queue* queue) {
+Root Device::allocate(std::uint64_t size, Segments segments, Queue* queue) {
   constexpr std::uint64_t kBackendAlignment = 256;
   const std::uint64_t alignment = segments.alignment();
-  // Even an empty buffer has an address of its own, by which a pointer to it is recognised.
+  // A pointer to the end of a block must not be the start of the next, or it would keep both alive. This also
+  // gives an empty buffer an address of its own.
   const std::uint64_t reserved =
-      std::max<std::uint64_t>(size, 1) + (alignment > kBackendAlignment ? alignment : 0);
+      size + (size % kBackendAlignment == 0 ? 1 : 0) + (alignment > kBackendAlignment ? alignment : 0);
+  collector.collect_if_due();
   Address base = backend_->allocate(reserved, queue);
   if (base == 0) {
-    sweep();
+    collect();
     const std::uint64_t available = backend_->trim();
     base = backend_->allocate(reserved, queue);
     if (base == 0) {
@@ -23,32 +25,18 @@ std::shared_ptr<Allocation> Device::allocate(std::uint64_t size, Segments segmen
            " are free. cubind's buffers hold ", counters.bytes_in_use.load());
     }
   }
-  std::shared_ptr<Allocation> allocation;
+  std::unique_ptr<Allocation> allocation;
   try {
-    allocation =
-        std::make_shared<Allocation>(*this, base, round_up(base, alignment), size, std::move(segments));
+    allocation = std::make_unique<Allocation>(*this, base, round_up(base, alignment), size, std::move(segments));
   } catch (...) {
     backend_->free(base);
     throw;
   }
-  const std::scoped_lock lock(mutex_);
-  allocations_[allocation->address] = allocation;
-  return allocation;
+  return collector.add(std::move(allocation));
 }
 
-std::shared_ptr<Allocation> Device::find_allocation(Address address) {
-  std::shared_ptr<Allocation> found;
-  {
-    const std::scoped_lock lock(mutex_);
-    const auto after = allocations_.upper_bound(address);
-    if (after != allocations_.begin()) found = std::prev(after)->second.lock();
-  }
-  return found && found->reaches(address) ? found : nullptr;
-}
-
-void Device::remove_allocation(Address address) {
-  const std::scoped_lock lock(mutex_);
-  allocations_.erase(address);
+Root Device::borrow(AddressRange range, Segments segments, Terms terms) {
+  return collector.add(std::make_unique<Allocation>(*this, range, std::move(segments), std::move(terms)));
 }
 
 void Device::count_upload(std::uint64_t size) {
@@ -100,12 +88,12 @@ bool Device::is_pinned(ByteView memory) {
 void Device::synchronize() {
   refuse_if_recording("synchronise");
   backend_->synchronize(nullptr);
-  sweeper.sweep_cheap();
+  collector.collect_if_cheap();
   loans.give_back_finished();
 }
 
-void Device::sweep() {
-  sweeper.sweep_all();
+void Device::collect() {
+  collector.collect();
   loans.give_back_finished();
 }
 

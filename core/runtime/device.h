@@ -7,20 +7,18 @@
 #include "backend/backend.h"
 #include "runtime/handles.h"
 #include "runtime/interop/loans.h"
-#include "runtime/memory/sweeper.h"
+#include "runtime/memory/collector.h"
 #include "runtime/persistent.h"
 
 namespace cubind {
 
-class Allocation;
 class Graph;
-class Segments;
 
 struct Counters {
   std::atomic<std::uint64_t> bytes_in_use{0};
   std::atomic<std::uint64_t> allocations_in_use{0};
   std::atomic<std::uint64_t> allocations{0};
-  std::atomic<std::uint64_t> loans{0};
+  std::atomic<std::uint64_t> serials{0};
   std::atomic<std::uint64_t> uploads{0};
   std::atomic<std::uint64_t> bytes_uploaded{0};
   std::atomic<std::uint64_t> bytes_downloaded{0};
@@ -31,16 +29,16 @@ struct Counters {
 class Device : public std::enable_shared_from_this<Device> {
  public:
   static constexpr HandleKind kKind = HandleKind::Device;
-  explicit Device(std::unique_ptr<Backend> backend) : backend_(std::move(backend)) {}
+  explicit Device(std::unique_ptr<Backend> backend) : collector(*backend), backend_(std::move(backend)) {}
 
   Backend& backend() { return *backend_; }
   [[nodiscard]] const DeviceProperties& properties() const { return backend_->properties(); }
   [[nodiscard]] const std::string& id() const { return properties().id; }
 
-  std::shared_ptr<Allocation> allocate(std::uint64_t size, Segments segments, Queue* queue);
-  /// The live allocation that `address` lies in, or at the very end of.
-  std::shared_ptr<Allocation> find_allocation(Address address);
-  void remove_allocation(Address address);
+  /// May collect first.
+  Root allocate(std::uint64_t size, Segments segments, Queue* queue);
+  /// Has the collector hold memory that is not ours. Call `collector.collect_if_due` before taking that memory.
+  Root borrow(AddressRange range, Segments segments, Terms terms);
 
   /// Copies at once, whether or not this thread is recording.
   void upload(Address to, ByteView from, Queue* queue);
@@ -52,8 +50,8 @@ class Device : public std::enable_shared_from_this<Device> {
 
   void synchronize();
 
-  /// Lets go of every replaced buffer.
-  void sweep();
+  /// Frees all that nothing leads to, and gives back the foreign arrays that no work uses any more.
+  void collect();
 
   /// The graph that this thread is recording, or null.
   std::shared_ptr<Graph> recording() {
@@ -67,7 +65,7 @@ class Device : public std::enable_shared_from_this<Device> {
   Counters counters;
   PersistentStore persistent;
   EndedLoans loans;
-  Sweeper sweeper;
+  Collector collector;
 
  private:
   struct Recorder {
@@ -81,7 +79,6 @@ class Device : public std::enable_shared_from_this<Device> {
 
   std::unique_ptr<Backend> backend_;
   std::mutex mutex_;
-  std::map<Address, std::weak_ptr<Allocation>> allocations_;
   std::map<const std::byte*, const std::byte*> pinned_;
   std::atomic<bool> has_pinned_{false};
   std::vector<Recorder> recorders_;

@@ -46,8 +46,9 @@ class CudaModule final : public LoadedImage {
     const Context::Scope scope(context_);
     CUdeviceptr address = 0;
     std::size_t size = 0;
-    cuda_.check(cuda_.ModuleGetGlobal(&address, &size, module_, info.symbol.c_str()),
-                cat("find '", info.name, "'"));
+    const CUresult result = cuda_.ModuleGetGlobal(&address, &size, module_, info.symbol.c_str());
+    if (result == CUDA_ERROR_NOT_FOUND) return 0;
+    if (result != CUDA_SUCCESS) cuda_.raise(result, cat("find '", info.name, "'"));
     if (size < info.size)
       fail(Status::BadImage, "'", info.name, "' has ", size, " bytes on the GPU, not ", info.size);
     return address;

@@ -1,5 +1,6 @@
 #include "backend/host/host_image.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "platform/exit_hold.h"
@@ -27,12 +28,6 @@ SharedLibrary open_private_copy(const Image& image) {
   return std::move(*library);
 }
 
-[[noreturn]] void refuse_unreachable(const EntityName& entity) {
-  fail(Status::Unsupported, "the host device cannot reach '", entity.name,
-       "', which is local to a function, hidden by another of that name, or the toolkit's own; declare it at "
-       "namespace scope with a name of its own");
-}
-
 }  // namespace
 
 HostImage::HostImage(const Image& image)
@@ -56,13 +51,32 @@ HostImage::HostImage(const Image& image)
 }
 
 Function& HostImage::function(std::size_t kernel) {
-  if (functions_[kernel].run_thread == nullptr) refuse_unreachable(interface_->kernels[kernel]);
+  if (functions_[kernel].run_thread == nullptr) refuse_unreachable("host", interface_->kernels[kernel]);
   return functions_[kernel];
 }
 
-Address HostImage::global(std::size_t global) {
-  if (module_->globals[global] == nullptr) refuse_unreachable(interface_->globals[global]);
-  return reinterpret_cast<Address>(module_->globals[global]);
+Address HostImage::global(std::size_t global) { return reinterpret_cast<Address>(module_->globals[global]); }
+
+// C++ has no way to name a function's static from outside, so these are all the library's variables but the
+// ones that have names. Shared memory is thread-local, and so is not among them.
+std::vector<AddressRange> HostImage::other_globals() {
+  std::vector<AddressRange> named;
+  named.reserve(interface_->globals.size());
+  for (std::size_t i = 0; i < interface_->globals.size(); ++i)
+    named.push_back({global(i), interface_->globals[i].size});
+  std::ranges::sort(named, {}, &AddressRange::address);
+  std::vector<AddressRange> rest;
+  for (const ByteView variables : library_.writable_memory()) {
+    auto next = reinterpret_cast<Address>(variables.data());
+    const Address end = next + variables.size();
+    for (const AddressRange& each : named) {
+      if (each.address < next || each.address >= end) continue;
+      if (each.address != next) rest.push_back({next, each.address - next});
+      next = each.end();
+    }
+    if (next < end) rest.push_back({next, end - next});
+  }
+  return rest;
 }
 
 }  // namespace cubind

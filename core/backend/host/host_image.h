@@ -22,6 +22,7 @@ class HostImage : public LoadedImage {
   explicit HostImage(const Image& image);
   Function& function(std::size_t kernel) override;
   Address global(std::size_t global) override;
+  std::vector<AddressRange> other_globals() override;
 
  private:
   std::shared_ptr<const Interface> interface_;

@@ -45,6 +45,7 @@ BufferRef borrow(Device* device, ForeignArray array) {
   check_storable(*array.type);
   const std::uint64_t extent = check_extent(array);
   if (device == nullptr) device = (extent == 0 ? open_device("cuda") : device_with(array.address)).get();
+  device->collector.collect_if_due();
   device->loans.give_back_finished();
   if (extent != 0 && !(device->backend().has_address(array.address) &&
                        device->backend().has_address(array.address + extent - 1))) {
@@ -54,15 +55,14 @@ BufferRef borrow(Device* device, ForeignArray array) {
   device->backend().follow_stream(array.stream);
 
   const bool contiguous = is_contiguous(array.shape, array.strides.data(), array.type->size);
-  auto owned_loan = std::make_unique<Loan>(*device, array.stream);
-  Loan& loan = *owned_loan;
-  auto allocation = std::make_shared<Allocation>(*device, std::move(owned_loan), array.address, extent,
-                                                 contiguous ? Segments(array.type, array.shape) : Segments(),
-                                                 Terms{array.read_only, array.give_back != nullptr});
+  const auto loan = std::make_shared<Loan>(*device, array.stream);
+  Root allocation = device->borrow({array.address, extent}, contiguous ? Segments(array.type, array.shape) : Segments(),
+      {.lender = loan, .read_only = array.read_only, .has_owner = array.give_back != nullptr});
   auto buffer = std::make_shared<const Buffer>(Buffer{device, std::move(allocation), array.address,
                                                       std::move(array.type), std::move(array.shape),
                                                       std::move(array.strides), contiguous});
-  loan.give_back = array.give_back ? std::move(array.give_back) : [] {};
+  if (!contiguous) trace_as_its_type(*buffer);
+  loan->give_back = array.give_back ? std::move(array.give_back) : [] {};
   return buffer;
 }
 

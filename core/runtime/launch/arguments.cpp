@@ -83,7 +83,9 @@ void Arguments::set(std::span<const RawValue> values, const std::byte* defaults)
     }
   }
   if (defaults == nullptr && values.size() != count) refuse_missing(given);
-  if (upload_) claims_ = upload_->commit().claims;
+  if (!upload_) return;
+  targets_ = upload_->commit();
+  leads_to_pointers_ = leads_to_pointers_ || upload_->leads_to_pointers();
 }
 
 void Arguments::set_one(std::size_t position, const RawValue& raw) {
@@ -99,6 +101,7 @@ void Arguments::set_one(std::size_t position, const RawValue& raw) {
         kind_of(load<Handle>(raw.data)) == HandleKind::Buffer) {
       const Buffer& buffer = *buffers_.emplace_back(load<Handle>(raw.data));
       check_fits(buffer, *parameter.type, kernel_.module->device);
+      if (give_to_kernel(buffer, *parameter.type, parameter.may_be_stored(0))) leads_to_pointers_ = true;
       return store(out, buffer.address);
     }
   }
@@ -113,13 +116,13 @@ void Arguments::convert_one(const Parameter& parameter, const RawValue& raw, std
   if (value.is(kInOut) && type.kind != Kind::Pointer) {
     refuse(Status::TypeMismatch, type, "got inout data, and only a pointer brings anything back");
   }
-  upload_->convert(value, {&type}, out, 0);
+  upload_->convert(value, type, out, parameter);
 }
 
 std::vector<std::shared_ptr<const void>> Arguments::owners() const {
-  std::vector<std::shared_ptr<const void>> owners(claims_.allocations.begin(), claims_.allocations.end());
+  std::vector<std::shared_ptr<const void>> owners(targets_.uploaded.begin(), targets_.uploaded.end());
   for (const Use<const Buffer>& buffer : buffers_) owners.push_back(buffer->allocation);
-  for (const Claim& claim : claims_.buffers) owners.push_back(claim.buffer->allocation);
+  for (const BoundPointer& pointer : targets_.pointers) owners.push_back(pointer.buffer->allocation);
   return owners;
 }
 

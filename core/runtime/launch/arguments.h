@@ -20,6 +20,8 @@ class Arguments {
 
   [[nodiscard]] ByteView bytes() const { return {block_, kernel_.block_size}; }
   [[nodiscard]] void** pointers() { return pointers_; }
+  /// Whether the kernel can reach pointers in device memory through them.
+  [[nodiscard]] bool leads_to_pointers() const { return leads_to_pointers_; }
   /// For a launch that runs later.
   [[nodiscard]] std::vector<std::shared_ptr<const void>> owners() const;
   /// Waits for the kernel if there is inout data, and writes that back.
@@ -41,7 +43,8 @@ class Arguments {
   void** pointers_;
   std::pmr::vector<Use<const Buffer>> buffers_{&memory_};
   std::optional<Upload> upload_;  ///< Only for what is more than a number or a buffer.
-  Claims claims_;
+  Upload::Result targets_;
+  bool leads_to_pointers_ = false;
 };
 
 }  // namespace cubind

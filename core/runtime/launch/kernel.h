@@ -36,6 +36,13 @@ class Kernel {
   /// The same into a new `result`, since copying a shape that was just written stalls the processor.
   bool find_shape(const LaunchConfig& config, LaunchShape& result) const;
 
+  /// Hold the result while a launch is queued. It blocks a collection only if the kernel can move pointers:
+  /// those in its module's globals, or those that its arguments lead to.
+  [[nodiscard]] Collector::Blocked block_collection(bool arguments_lead_to_pointers) const {
+    return arguments_lead_to_pointers || module->has_traced_globals() ? module->device.collector.block_collection()
+                                                                     : Collector::Blocked();
+  }
+
   /// How many such blocks one multiprocessor runs at once.
   [[nodiscard]] std::uint32_t occupancy(std::uint32_t threads, std::uint32_t shared_bytes) const;
 

@@ -5,7 +5,7 @@ namespace {
 
 /// Launches, or records the launch. `defaults` are a bound launch's parameter bytes.
 void submit(const Kernel& kernel, const std::optional<LaunchShape>& shape, const Work& work,
-            const Stream* stream, std::span<const RawValue> values, const std::byte* defaults) {
+            const Stream* stream, std::span<const RawValue> values, const std::byte* defaults, bool defaults_lead_to_pointers) {
   Graph* graph = work.graph();
   Arguments arguments(kernel, work.queue(),
                       graph != nullptr ? Upload::Purpose::DeferredLaunch : Upload::Purpose::Launch);
@@ -13,7 +13,10 @@ void submit(const Kernel& kernel, const std::optional<LaunchShape>& shape, const
   if (!shape) return;
   if (graph != nullptr)
     return std::make_shared<BoundLaunch>(kernel, shape, nullptr, arguments)->record(*graph, 1);
-  work.device.backend().launch({&kernel.function, *shape, arguments.pointers()}, work.queue());
+  {
+    const Collector::Blocked blocked = kernel.block_collection(arguments.leads_to_pointers() || defaults_lead_to_pointers);
+    work.device.backend().launch({&kernel.function, *shape, arguments.pointers()}, work.queue());
+  }
   arguments.copy_back(stream);
 }
 
@@ -24,9 +27,9 @@ void launch(const Kernel& kernel, const LaunchConfig& config, std::span<const Ra
   Call call{&kernel.function};
   const bool has_threads = kernel.find_shape(config, call.shape);
   const Work work(kernel.module->device, stream.get());
-  if (has_threads && work.graph() == nullptr && kernel.plain_launch(work.device, call, work.queue(), values))
+  if (has_threads && work.graph() == nullptr && kernel.plain_launch(kernel, call, work.queue(), values))
     return;
-  submit(kernel, has_threads ? std::optional(call.shape) : std::nullopt, work, stream.get(), values, nullptr);
+  submit(kernel, has_threads ? std::optional(call.shape) : std::nullopt, work, stream.get(), values, nullptr, false);
 }
 
 std::shared_ptr<BoundLaunch> BoundLaunch::bind(const Kernel& kernel, const LaunchConfig& config,
@@ -46,6 +49,7 @@ BoundLaunch::BoundLaunch(const Kernel& kernel, std::optional<LaunchShape> shape,
       stream_(std::move(stream)),
       bytes_(arguments.bytes().begin(), arguments.bytes().end()),
       owners_(arguments.owners()),
+ leads_to_pointers_(arguments.leads_to_pointers()),
       repeater_(kernel.module->device.backend()) {
   for (const std::uint64_t offset : kernel.offsets) pointers_.push_back(bytes_.data() + offset);
   if (shape) commands_.emplace_back(Call{&kernel.function, *shape, pointers_.data()});
@@ -59,13 +63,14 @@ void BoundLaunch::record(Graph& graph, std::uint64_t times) {
 void BoundLaunch::repeat(std::uint64_t times) {
   const Work work(kernel_.module->device, stream_.get());
   if (work.graph() != nullptr) return record(*work.graph(), times);
+  const Collector::Blocked blocked = kernel_.block_collection(leads_to_pointers_);
   if (times == 1 && shape_) return work.device.backend().run(commands_[0], work.queue());
   repeater_.run(commands_, times, work.queue());
 }
 
 void BoundLaunch::run_with(std::span<const RawValue> overrides) {
   const Work work(kernel_.module->device, stream_.get());
-  submit(kernel_, shape_, work, stream_.get(), overrides, bytes_.data());
+  submit(kernel_, shape_, work, stream_.get(), overrides, bytes_.data(), leads_to_pointers_);
   if (work.graph() != nullptr) work.keep(shared_from_this());
 }
 

@@ -31,6 +31,7 @@ class BoundLaunch : public std::enable_shared_from_this<BoundLaunch> {
   Bytes bytes_;
   std::vector<void*> pointers_;
   std::vector<std::shared_ptr<const void>> owners_;
+  bool leads_to_pointers_;
   std::vector<Command> commands_;  ///< The call, or nothing if it has no threads.
   Repeater repeater_;
 };

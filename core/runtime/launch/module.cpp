@@ -1,5 +1,7 @@
 #include "runtime/launch/module.h"
 
+#include <algorithm>
+
 #include "types/builtin.h"
 #include "types/host_types.h"
 
@@ -10,24 +12,58 @@ bool may_hold_pointers(const Type* type, std::uint64_t size) {
   return type != nullptr ? has_pointers(*type) : size >= sizeof(Address);
 }
 
+/// False for constants, among them the compiler's own: string literals, functions' names and virtual tables.
+bool is_variable(const GlobalInfo& global) {
+  return !global.is_const && !global.symbol.starts_with('$') && !global.symbol.starts_with("__unnamed") &&
+         !global.symbol.starts_with("_ZT");
+}
+
+/// The result keeps the program alive, as the backend requires.
+std::shared_ptr<LoadedImage> load_image(Device& device, std::shared_ptr<const Program> program, const Image& image) {
+  device.collector.collect_if_due();
+  return {device.backend().load(image).release(), [program = std::move(program)](LoadedImage* loaded) { delete loaded; }};
+}
+
 }  // namespace
 
 Module::Module(Device& owner, std::shared_ptr<const Program> program)
-    : Holder(owner),
+    : device(owner),
       program_(std::move(program)),
       image_(select_image(*program_, owner.properties().target)),
-      loaded_(owner.backend().load(image_)),
+      loaded_(load_image(owner, program_, image_)),
       declarations_(image_.interface),
       kernel_names(declarations_.names(DeclarationKind::Kernel)),
       global_names(declarations_.names(DeclarationKind::Global)),
       type_names(declarations_.names(DeclarationKind::Type)) {
+  add_globals_to_collector();
+}
+
+void Module::add_globals_to_collector() {
+  const bool is_exposed = std::ranges::any_of(interface().kernels, &KernelInfo::may_store_globals);
+  // A loaded module takes about a megabyte besides its code. Its globals share that weight.
+  const std::uint64_t share_of_image =
+      (image_.bytes.size() + (std::uint64_t{1} << 20)) / std::max<std::size_t>(interface().globals.size(), 1);
+  const auto add = [&](AddressRange range, const Type* type, bool holds_pointers) {
+    Allocation& global = *globals_.emplace_back(
+        device.borrow(range, type != nullptr ? Segments(share(types(), type), {}) : Segments(),
+                      {.lender = loaded_, .is_global = true, .other_bytes = share_of_image}));
+    if (is_exposed) global.expose();
+    if (holds_pointers && type == nullptr) device.collector.trace_words(global, false);
+    has_traced_globals_ = has_traced_globals_ || global.traced();
+  };
+  bool others_hold_pointers = false;
   for (std::size_t i = 0; i < interface().globals.size(); ++i) {
     const GlobalInfo& global = interface().globals[i];
-    if (global.listed && !global.is_const && may_hold_pointers(global.type, global.size)) {
-      pointer_memory_.push_back({loaded_->global(i), global.size});
-      packed_ = packed_ || (global.type != nullptr && has_packed_pointers(*global.type));
+    const bool holds_pointers = is_variable(global) && may_hold_pointers(global.type, global.size);
+    if (!holds_pointers && !is_exposed) continue;
+    if (const Address address = loaded_->global(i)) {
+      add({address, global.size}, global.type, holds_pointers);
+    } else {
+      others_hold_pointers = others_hold_pointers || holds_pointers;
     }
   }
+  if (!others_hold_pointers && !is_exposed) return;
+  for (const AddressRange& range : loaded_->other_globals()) add(range, nullptr, others_hold_pointers);
 }
 
 Place Module::resolve(std::string_view path) {
@@ -35,6 +71,7 @@ Place Module::resolve(std::string_view path) {
   const std::size_t index = find_global(interface(), path.substr(0, root));
   const GlobalInfo& global = interface().globals[index];
   Place place{std::string(path), &global, loaded_->global(index), global.size};
+  if (place.address == 0) refuse_unreachable(device.id(), global);
   if (global.type != nullptr) {
     const Part part = follow_path(cubind::share(types(), global.type), path, root);
     place.address += part.offset;

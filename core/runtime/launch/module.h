@@ -4,7 +4,7 @@
 
 #include "reflect/declarations.h"
 #include "runtime/device.h"
-#include "runtime/memory/holder.h"
+
 #include "runtime/name_list.h"
 #include "types/path.h"
 
@@ -23,13 +23,12 @@ struct Place {
 };
 
 /// A Program loaded on a device, with its own globals.
-class Module final : public Holder {
+class Module final : public std::enable_shared_from_this<Module> {
  public:
   static constexpr HandleKind kKind = HandleKind::Module;
 
   Module(Device& owner, std::shared_ptr<const Program> program);
 
-  std::shared_ptr<Module> share() { return std::static_pointer_cast<Module>(shared_from_this()); }
   [[nodiscard]] const Interface& interface() const { return *image_.interface; }
   /// Keeps the module's types alive, but not the module.
   [[nodiscard]] std::shared_ptr<const void> types() const { return image_.interface; }
@@ -38,6 +37,10 @@ class Module final : public Holder {
   /// The result is valid as long as it and the module both live.
   std::shared_ptr<const Place> place(std::string_view path);
   Function& function(std::size_t kernel);
+  /// Whether its globals may hold pointers, which any of its kernels may then move.
+  [[nodiscard]] bool has_traced_globals() const { return has_traced_globals_; }
+
+  Device& device;
 
  private:
   /// Given std::hash itself, libstdc++ compares a path with every entry of a small table.
@@ -45,16 +48,15 @@ class Module final : public Holder {
     std::size_t operator()(std::string_view path) const { return std::hash<std::string_view>()(path); }
   };
 
-  [[nodiscard]] std::vector<AddressRange> pointer_memory() const override { return pointer_memory_; }
-  [[nodiscard]] bool is_packed() const override { return packed_; }
+  void add_globals_to_collector();
   Place resolve(std::string_view path);
 
   std::shared_ptr<const Program> program_;
   const Image& image_;
-  std::unique_ptr<LoadedImage> loaded_;
+  std::shared_ptr<LoadedImage> loaded_;  ///< A pointer into the globals can keep it beyond the module.
   Declarations declarations_;
-  std::vector<AddressRange> pointer_memory_;
-  bool packed_ = false;
+  std::vector<Root> globals_;  ///< Those that can hold a pointer or be pointed to.
+  bool has_traced_globals_ = false;
   std::mutex mutex_;
   std::unordered_map<std::string_view, std::shared_ptr<const Place>, PathHash> places_;
 

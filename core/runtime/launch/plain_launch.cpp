@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "runtime/launch/kernel.h"
 #include "runtime/memory/buffer.h"
 #include "runtime/type_handles.h"
 #include "types/builtin.h"
@@ -66,33 +67,35 @@ PlainLaunch::PlainLaunch(const KernelInfo& kernel) : usable_(kernel.parameters.s
     if (!usable_) return;
     const Type* type = is_pointer ? parameter.type->element : parameter.type;
     steps_.push_back({type, type->alignment - 1, static_cast<std::uint32_t>(parameter.size),
-                      type->kind == Kind::Scalar ? type->scalar : Scalar::None, is_pointer,
-                      parameter.type->element_const});
+                      type->kind == Kind::Scalar ? type->scalar : Scalar::None, is_pointer ? parameter.type : nullptr, parameter.may_be_stored(0)});
   }
 }
 
-bool PlainLaunch::operator()(Device& device, Call& call, Queue* queue,
+bool PlainLaunch::operator()(const Kernel& kernel, Call& call, Queue* queue,
                              std::span<const RawValue> values) const {
   if (!usable_ || values.size() != steps_.size()) return false;
   std::array<std::uint64_t, kMostParameters> words;
   std::array<void*, kMostParameters> parameters;
+  Device& device = kernel.module->device;
   Uses uses;
+  bool leads_to_pointers = false;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const RawValue& value = values[i];
     const Step& step = steps_[i];
     if (value.rank != 0 || (value.flags & ~kNoWidth) != 0 || value.name != nullptr || value.data == nullptr)
       return false;
     parameters[i] = &words[i];
-    if (step.is_pointer) {
+    if (step.pointer != nullptr) {
       if (value.type != kBufferType || kind_of(load<Handle>(value.data)) != HandleKind::Buffer) return false;
       const Buffer& buffer = uses.add(load<Handle>(value.data));
       const Type& element = *buffer.type;
       const bool same_scalar = element.kind == Kind::Scalar && element.scalar == step.scalar;
-      if (buffer.device != &device || !buffer.contiguous || (buffer.read_only() && !step.takes_read_only) ||
+      if (buffer.device != &device || !buffer.contiguous || (buffer.read_only() && !step.pointer->element_const) ||
           (buffer.address & step.misalignment) != 0 ||
           (!same_scalar && (buffer.is_texture() || !fits_pointer(element, buffer.shape, *step.type)))) {
         return false;
       }
+      if (give_to_kernel(buffer, *step.pointer, step.may_be_stored)) leads_to_pointers = true;
       words[i] = buffer.address;
       continue;
     }
@@ -108,6 +111,7 @@ bool PlainLaunch::operator()(Device& device, Call& call, Queue* queue,
     }
   }
   call.parameters = parameters.data();
+  const Collector::Blocked blocked = kernel.block_collection(leads_to_pointers);
   device.backend().launch(call, queue);
   call.parameters = nullptr;
   return true;

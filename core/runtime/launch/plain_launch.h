@@ -8,7 +8,7 @@
 
 namespace cubind {
 
-class Device;
+class Kernel;
 
 /// The common launch, planned once per kernel: numbers and buffers, by position, all of which fit.
 class PlainLaunch {
@@ -16,7 +16,7 @@ class PlainLaunch {
   explicit PlainLaunch(const KernelInfo& kernel);
 
   /// Launches, or returns false having done nothing. It is for the general way to say what is wrong.
-  bool operator()(Device& device, Call& call, Queue* queue, std::span<const RawValue> values) const;
+  bool operator()(const Kernel& kernel, Call& call, Queue* queue, std::span<const RawValue> values) const;
 
  private:
   struct Step {
@@ -24,8 +24,8 @@ class PlainLaunch {
     std::uint64_t misalignment;  ///< The address bits that must be 0.
     std::uint32_t size;
     Scalar scalar;  ///< Of `type`, if that is a scalar.
-    bool is_pointer;
-    bool takes_read_only;
+    const Type* pointer;  ///< The parameter's type, if it is a pointer.
+    bool may_be_stored;
   };
 
   std::vector<Step> steps_;

@@ -59,14 +59,12 @@ class SymbolWrites {
   }
 
   void commit() {
-    if (work_.graph() != nullptr) work_.keep(module_.share());
-    if (!upload_) return write_all();
-    Claims claims = work_.commit(*upload_);
-    const auto adopt = [&] {
-      if (std::ranges::any_of(writes_, [](const Write& write) { return write.place->holds_pointers; }))
-        work_.adopt({module_.share(), std::move(claims)});
-    };
-    write_and_adopt([&] { write_all(); }, adopt);
+    if (work_.graph() != nullptr) work_.keep(module_.shared_from_this());
+    if (!upload_) return write_all({});
+    // This holds what the pointers lead to until they have been written.
+    Upload::Result targets = work_.commit(*upload_);
+    std::ranges::stable_sort(targets.pointers, {}, &BoundPointer::slot);
+    write_all(targets.pointers);
   }
 
  private:
@@ -86,7 +84,8 @@ class SymbolWrites {
     return static_cast<std::byte*>(memory_.allocate(std::max<std::uint64_t>(size, 1)));
   }
 
-  void write_all() {
+  /// `pointers` are in the order of their slots.
+  void write_all(std::span<const BoundPointer> pointers) {
     sort_by(writes_, [](const Write& write) { return write.place->address; });
     for (auto first = writes_.begin(); first != writes_.end();) {
       const Place& place = *first->place;
@@ -96,12 +95,20 @@ class SymbolWrites {
            ++last) {
         end = std::max(end, last->place->address + last->place->size);
       }
-      write_together({first, last}, place.address, end - place.address);
+      const std::span<Write> together(first, last);
+      const AddressRange range{place.address, end - place.address};
+      if (std::ranges::any_of(together, [](const Write& write) { return write.place->holds_pointers; })) {
+        const auto at = [&](Address slot) { return std::ranges::lower_bound(pointers, slot, {}, &BoundPointer::slot); };
+        work_.write_pointers({.to = range, .pointers = {at(range.address), at(end)}}, [&] { write_together(together, range); });
+      } else {
+        write_together(together, range);
+      }
       first = last;
     }
   }
 
-  void write_together(std::span<Write> writes, Address address, std::uint64_t size) {
+  void write_together(std::span<Write> writes, AddressRange range) {
+    const auto [address, size] = range;
     const bool has_bits =
         std::ranges::any_of(writes, [](const Write& write) { return write.place->bits.size != 0; });
     if (writes.size() == 1 && !has_bits) return work_.write(address, {writes[0].bytes, size});
@@ -157,7 +164,7 @@ Region Symbol::region() const {
          " of unknown type. Name a type of that size to read it as, or load the module with ",
          Remedy::Source);
   }
-  return {module, nullptr, place->address, place->type, place->bits, place->path};
+  return {&module->device, nullptr, place->address, place->type, place->bits, place->path};
 }
 
 void Symbol::read(const RawValue& destination, const Stream* stream) const {
@@ -165,7 +172,7 @@ void Symbol::read(const RawValue& destination, const Stream* stream) const {
   try {
     HandleResolver types;
     const TypeRef type = stated_type(types.open_destination(destination), place->size, types, true);
-    cubind::read({module, nullptr, place->address, type, {}, place->path}, destination, stream);
+    cubind::read({&module->device, nullptr, place->address, type, {}, place->path}, destination, stream);
   } catch (const Refusal& refusal) {
     refusal.report("reading: ", place->path);
   }

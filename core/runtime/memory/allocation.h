@@ -1,90 +1,79 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 
-#include "runtime/memory/holder.h"
+#include "runtime/memory/segments.h"
 
 namespace cubind {
 
-/// The arrays that one allocation was made for, in order of offset. A million rows cost 24 bytes each.
-class Segments {
- public:
-  struct Found {
-    std::uint64_t offset;
-    TypeRef type;
-    Shape shape;
-  };
+class Device;
 
-  Segments() = default;
-  Segments(const TypeRef& type, ShapeView shape) { add(0, type, shape); }
-
-  void add(std::uint64_t offset, const TypeRef& type, ShapeView shape);
-  /// The last one that starts at or before `offset`. There must be one.
-  [[nodiscard]] Found find(std::uint64_t offset) const;
-  /// Removes the first one, moves the rest down to start at 0, and returns how far.
-  std::uint64_t drop_first();
-  /// Removes those that start at or after `offset`.
-  void drop_from(std::uint64_t offset);
-  /// The memory of those that hold pointers, if the first starts at `address`. Near ones are joined.
-  [[nodiscard]] std::vector<AddressRange> pointer_ranges(Address address) const;
-
-  [[nodiscard]] bool is_packed() const;
-  [[nodiscard]] bool empty() const { return entries_.empty(); }
-  [[nodiscard]] std::uint64_t alignment() const { return alignment_; }
-
- private:
-  struct Entry {
-    std::uint64_t offset;
-    std::int64_t length;  ///< Of the first axis; -1 for a single element.
-    std::size_t row;
-  };
-  struct Row {
-    TypeRef type;
-    Shape shape;  ///< The other axes.
-  };
-
-  std::vector<Entry> entries_;
-  std::vector<Row> rows_;
-  std::uint64_t alignment_ = 1;
-};
-
-/// On what terms memory that is not ours is held.
+/// How cubind holds memory that it did not allocate: another library's array, a texture or a module's global.
 struct Terms {
+  std::shared_ptr<const void> lender;  ///< Keeps the memory alive. Null for cubind's own memory.
   bool read_only = false;
-  bool has_owner = true;  ///< False for a bare address, whose memory the caller keeps alive.
+  bool has_owner = true;          ///< False for a bare address, whose memory the caller keeps alive.
+  bool is_global = false;         ///< A pointer into a global reads as an address, not as a buffer.
+  std::uint64_t other_bytes = 0;  ///< What the lender holds besides, such as a texture's texels.
 };
 
-/// A block of device memory, freed with its last owner. `Device::allocate` makes it.
-class Allocation final : public Holder {
+/// A block of device memory. Its device's Collector owns it, and decides when it is freed.
+class Allocation {
  public:
+  /// Takes over the block that the backend allocated at `base`.
   Allocation(Device& owner, Address base, Address start, std::uint64_t bytes, Segments contents);
-  /// Memory that is not ours, and that `lender` keeps alive. It can overlap any other allocation.
-  Allocation(Device& owner, std::unique_ptr<Resource> lender, Address start, std::uint64_t bytes,
-             Segments contents, Terms terms);
-  ~Allocation() override;
+  /// Borrowed memory, which can overlap any other allocation.
+  Allocation(Device& owner, AddressRange range, Segments contents, Terms how);
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+  ~Allocation();
 
-  [[nodiscard]] bool borrowed() const { return lender_ != nullptr; }
+  [[nodiscard]] bool borrowed() const { return terms.lender != nullptr; }
 
   /// As in C++, a pointer to the end belongs to it too.
   [[nodiscard]] bool reaches(Address pointer) const { return pointer - address <= size; }
 
+  /// About how many bytes freeing it gives back. Never 0.
+  [[nodiscard]] std::uint64_t weight() const { return std::max<std::uint64_t>(size + terms.other_bytes, 1); }
+
+  /// Call this before its address can reach device memory. From then on only a collection frees it.
+  /// `with_view` promises that the collector is also told which view the pointer stands for.
+  void expose(bool with_view = false) {
+    if (!exposed_.load(std::memory_order_relaxed)) exposed_ = true;
+    if (!with_view && !exposed_without_view_.load(std::memory_order_relaxed)) exposed_without_view_ = true;
+  }
+  [[nodiscard]] bool exposed() const { return exposed_.load(std::memory_order_relaxed); }
+
+  /// Whether a collection reads it for pointers.
+  [[nodiscard]] bool traced() const { return traced_.load(std::memory_order_relaxed); }
+
+  Device& device;
   const Address address;
   const std::uint64_t size;
   const Segments segments;
-  const bool read_only = false;
-  const bool has_owner = true;
-  const std::uint64_t loan = 0;  ///< Counts the borrowed ones, from 1.
-  /// Where it holds pointers, if it was gathered from behind another holder's. Set before it is shared.
-  std::vector<AddressRange> nested_pointers;
+  const Terms terms;
+  /// Tells it from every other allocation of its device, past ones too.
+  const std::uint64_t serial;
   /// Another library has had it, and may use it on streams that we know nothing of.
   std::atomic<bool> lent{false};
 
  private:
-  [[nodiscard]] std::vector<AddressRange> pointer_memory() const override { return {{address, size}}; }
-  [[nodiscard]] bool is_packed() const override { return segments.is_packed(); }
+  friend class Collector;
 
   Address base_ = 0;
-  std::unique_ptr<Resource> lender_;
+  std::atomic<bool> exposed_{false};
+  std::atomic<bool> exposed_without_view_{false};
+  std::atomic<bool> traced_{false};
+  // The collector's lock guards the rest.
+  std::uint8_t word_step_ = 0;  ///< 8 or 1 if any word at such steps may be a pointer, whatever the types say.
+  bool unreached_ = false;      ///< A candidate that the running collection has not met yet.
+  std::uint32_t roots_ = 0;
+  std::uint64_t reached_in_ = 0;  ///< The last collection that met it as a candidate.
 };
+
+/// A root: while it exists, the allocation and all that its pointers lead to stay alive. Only the Collector
+/// makes these. Two of them for one allocation need not share a count, so a weak_ptr to one means nothing.
+using Root = std::shared_ptr<Allocation>;
 
 }  // namespace cubind

@@ -1,5 +1,7 @@
 #include "runtime/memory/buffer.h"
 
+#include <algorithm>
+
 #include "types/builtin.h"
 #include "types/refusal.h"
 
@@ -22,7 +24,7 @@ void Buffer::require_owned() const {
        " lies in none of cubind's buffers, so its extent is unknown. It can only be given to a pointer");
 }
 
-BufferRef make_buffer(std::shared_ptr<Allocation> allocation, Address address, TypeRef type, Shape shape) {
+BufferRef make_buffer(Root allocation, Address address, TypeRef type, Shape shape) {
   Device* device = &allocation->device;
   Shape strides = contiguous_strides(shape, type->size);
   return std::make_shared<const Buffer>(
@@ -54,7 +56,7 @@ BufferRef allocate_buffer(Device& device, const TypeRef& type, ShapeView shape, 
   return make_buffer(std::move(allocation), address, type, {shape.begin(), shape.end()});
 }
 
-BufferRef buffer_from(const std::shared_ptr<Allocation>& allocation, Address address,
+BufferRef buffer_from(const Root& allocation, Address address,
                       const TypeRef& pointee) {
   if (allocation->segments.empty()) return make_unowned(allocation->device, address, pointee);
   auto [offset, type, shape] = allocation->segments.find(address - allocation->address);
@@ -65,7 +67,17 @@ BufferRef buffer_from(const std::shared_ptr<Allocation>& allocation, Address add
   const std::uint64_t size = element_count(shape) * type->size;
   TypeRef element = pointee->size != 0 ? pointee : share_builtin(scalar_type(Scalar::U8));
   const auto count = static_cast<std::int64_t>((size - std::min(size, skipped)) / element->size);
-  return make_buffer(allocation, address, std::move(element), {count});
+  BufferRef buffer = make_buffer(allocation, address, std::move(element), {count});
+  // Types that have pointers already say where those are, also for a pointer into the middle of an element.
+  if (!has_pointers(*type)) trace_as_its_type(*buffer);
+  return buffer;
+}
+
+void trace_as_its_type(const Buffer& buffer) {
+  if (!has_pointers(*buffer.type)) return;
+  const auto is_odd = [](std::uint64_t offset) { return offset % sizeof(Address) != 0; };
+  buffer.device->collector.trace_words(*buffer.allocation, has_packed_pointers(*buffer.type) ||
+      is_odd(buffer.address) || std::ranges::any_of(buffer.strides, is_odd));
 }
 
 void check_fits(const Buffer& buffer, const Type& pointer, const Device& device) {

@@ -10,7 +10,7 @@ struct Buffer {
   static constexpr HandleKind kKind = HandleKind::Buffer;
 
   Device* device = nullptr;
-  std::shared_ptr<Allocation> allocation;  ///< Null for an address that is not ours, which has no elements.
+  Root allocation;  ///< Null for an address that is not ours, which has no elements.
   Address address = 0;
   TypeRef type;
   Shape shape;
@@ -19,7 +19,7 @@ struct Buffer {
 
   [[nodiscard]] std::uint64_t count() const { return element_count(shape); }
   [[nodiscard]] std::uint64_t size() const { return count() * type->size; }
-  [[nodiscard]] bool read_only() const { return allocation && allocation->read_only; }
+  [[nodiscard]] bool read_only() const { return allocation && allocation->terms.read_only; }
   [[nodiscard]] bool is_texture() const;
   /// Refuses what has no elements to get at: a texture, or an address that is not ours.
   void require_owned() const;
@@ -28,14 +28,28 @@ struct Buffer {
 
 using BufferRef = std::shared_ptr<const Buffer>;
 
-BufferRef make_buffer(std::shared_ptr<Allocation> allocation, Address address, TypeRef type, Shape shape);
+BufferRef make_buffer(Root allocation, Address address, TypeRef type, Shape shape);
 BufferRef make_unowned(Device& device, Address address, TypeRef type);
 
 /// New memory with undefined contents.
 BufferRef allocate_buffer(Device& device, const TypeRef& type, ShapeView shape, Queue* queue);
 
 /// What lies from `address` to the end of the array that it is in, as a pointer to `pointee` sees it.
-BufferRef buffer_from(const std::shared_ptr<Allocation>& allocation, Address address, const TypeRef& pointee);
+BufferRef buffer_from(const Root& allocation, Address address, const TypeRef& pointee);
+
+/// For a buffer whose bytes are now seen as its type: has the collector read them, if that type has pointers.
+void trace_as_its_type(const Buffer& buffer);
+
+/// Tells the collector that a kernel gets the buffer for a `pointer`, which it may be able to store. Returns
+/// whether the kernel can reach pointers through it, and so must be queued inside `block_collection`.
+inline bool give_to_kernel(const Buffer& buffer, const Type& pointer, bool may_be_stored) {
+  Allocation* allocation = buffer.allocation.get();
+  if (allocation == nullptr) return true;
+  if (may_be_stored) allocation->expose();
+  // For any other pointer the types agree, so it is traced already if it has to be.
+  if (pointer.element->size == 0) buffer.device->collector.trace_through(*allocation, pointer);
+  return allocation->traced();
+}
 
 /// Refuses a type that device memory cannot hold.
 void check_storable(const Type& type);

@@ -28,6 +28,21 @@ void require_contiguous(const Buffer& buffer, std::string_view action) {
     fail(Status::BadValue, "cannot ", action, " a strided view. Copy it first, with ", Remedy::Copy);
 }
 
+BufferRef with_type(const Buffer& buffer, const TypeRef& type) {
+  if (type->size == buffer.type->size) {
+    Buffer view = buffer;
+    view.type = type;
+    return finish(std::move(view));
+  }
+  require_contiguous(buffer, "change the element size of");
+  if (type->size == 0 || buffer.size() % type->size != 0) {
+    fail(Status::BadValue, "cannot view ", counted(buffer.size(), "byte"), " as ", spell(*type),
+         ", which takes ", type->size);
+  }
+  return make_buffer(buffer.allocation, buffer.address, type,
+                     {static_cast<std::int64_t>(buffer.size() / type->size)});
+}
+
 }  // namespace
 
 BufferRef slice(const Buffer& buffer, std::uint32_t axis, std::int64_t start, std::int64_t count,
@@ -93,18 +108,9 @@ BufferRef transpose(const Buffer& buffer) {
 
 BufferRef cast(const Buffer& buffer, const TypeRef& type) {
   check_storable(*type);
-  if (type->size == buffer.type->size) {
-    Buffer view = buffer;
-    view.type = type;
-    return finish(std::move(view));
-  }
-  require_contiguous(buffer, "change the element size of");
-  if (type->size == 0 || buffer.size() % type->size != 0) {
-    fail(Status::BadValue, "cannot view ", counted(buffer.size(), "byte"), " as ", spell(*type),
-         ", which takes ", type->size);
-  }
-  return make_buffer(buffer.allocation, buffer.address, type,
-                     {static_cast<std::int64_t>(buffer.size() / type->size)});
+  BufferRef view = with_type(buffer, type);
+  if (!agree(*buffer.type, *type)) trace_as_its_type(*view);
+  return view;
 }
 
 }  // namespace cubind

@@ -36,9 +36,9 @@ void Graph::keep(std::shared_ptr<const void> owner) {
   owners_.insert(std::move(owner));
 }
 
-void Graph::add(Adoption adoption) {
+void Graph::add(PointerWrite write) {
   const auto lock = lock_for_recording();
-  adoptions_.push_back(std::move(adoption));
+  pointer_writes_.push_back(std::make_shared<const PointerWrite>(std::move(write)));
 }
 
 void Graph::add(const Graph& inner, std::uint64_t times) {
@@ -47,11 +47,13 @@ void Graph::add(const Graph& inner, std::uint64_t times) {
   for (const auto& owner : inner.owners_) keep(owner);
   add(inner.commands_, times);
   const auto lock = lock_for_recording();
-  // Each run can take a pointer one copy further, so later runs bring nothing new.
-  const std::uint64_t copies =
-      std::ranges::count_if(inner.adoptions_, [](const Adoption& each) { return each.source != nullptr; });
-  for (std::uint64_t run = 0; run < std::min(times, copies + 1); ++run)
-    adoptions_.insert(adoptions_.end(), inner.adoptions_.begin(), inner.adoptions_.end());
+  for (std::uint64_t run = inner.runs_to_note(times); run != 0; --run)
+    pointer_writes_.insert(pointer_writes_.end(), inner.pointer_writes_.begin(), inner.pointer_writes_.end());
+}
+
+/// Each run can take a view one copy further, so runs beyond the number of writes bring nothing new.
+std::uint64_t Graph::runs_to_note(std::uint64_t times) const {
+  return std::min<std::uint64_t>(times, pointer_writes_.size());
 }
 
 void Graph::end() {
@@ -67,9 +69,11 @@ void Graph::launch(std::uint64_t times, const Stream* stream) {
   }
   if (times == 0) return;
   if (const std::shared_ptr<Graph> outer = device_.recording()) return outer->add(*this, times);
-  const auto replay = [&] { repeater_.run(commands_, times, queue); };
-  // A std::function that held the lambda itself would allocate.
-  replay_and_adopt(std::cref(replay), adoptions_, times);
+  const Collector::Blocked blocked = device_.collector.block_collection();
+  for (std::uint64_t run = runs_to_note(times); run != 0; --run) {
+    for (const auto& write : pointer_writes_) device_.collector.note(*write);
+  }
+  repeater_.run(commands_, times, queue);
   device_.counters.bytes_copied += bytes_copied_ * times;
 }
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "runtime/memory/adoption.h"
+
 #include "runtime/queue/repeater.h"
 #include "runtime/queue/stream.h"
 
@@ -23,7 +23,7 @@ class Graph {
 
   void add(std::span<const Command> commands, std::uint64_t times);
   void keep(std::shared_ptr<const void> owner);
-  void add(Adoption adoption);
+  void add(PointerWrite write);
 
   void end();
   void launch(std::uint64_t times, const Stream* stream);
@@ -31,13 +31,14 @@ class Graph {
  private:
   void add(const Graph& inner, std::uint64_t times);
   std::unique_lock<std::mutex> lock_for_recording();
+  [[nodiscard]] std::uint64_t runs_to_note(std::uint64_t times) const;
 
   Device& device_;
   std::mutex mutex_;
   bool ended_ = false;
   std::set<std::shared_ptr<const void>> owners_;
   std::vector<Command> commands_;
-  std::vector<Adoption> adoptions_;
+  std::vector<std::shared_ptr<const PointerWrite>> pointer_writes_;
   std::uint64_t bytes_copied_ = 0;
   Repeater repeater_;
 };

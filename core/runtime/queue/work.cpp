@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/transfer/upload.h"
+
 
 namespace cubind {
 namespace {
@@ -48,7 +48,7 @@ void Work::run(const Command& command) const {
 
 void Work::write(Address to, ByteView bytes) const {
   if (!graph_ || bytes.empty()) return device.upload(to, bytes, queue_);
-  const std::shared_ptr<Allocation> recorded = device.allocate(bytes.size(), {}, nullptr);
+  const Root recorded = device.allocate(bytes.size(), {}, nullptr);
   // Not Device::upload: the recording holds the bytes of this moment, even if they are pinned.
   device.backend().upload(recorded->address, bytes, nullptr);
   device.count_upload(bytes.size());
@@ -79,24 +79,18 @@ void Work::copy(const Buffer& to, const Buffer& from) const {
   copy_each(*this, copy, axes);
 }
 
-Claims Work::commit(Upload& upload) const {
+Upload::Result Work::commit(Upload& upload) const {
   Upload::Result result = upload.commit();
-  if (!graph_) return std::move(result.claims);
-  for (const std::shared_ptr<Allocation>& data : result.uploaded) {
-    const std::shared_ptr<Allocation> recorded = device.allocate(data->size, {}, nullptr);
+  if (!graph_) return result;
+  for (const Root& data : result.uploaded) {
+    const Root recorded = device.allocate(data->size, {}, nullptr);
     device.backend().run(Copy{recorded->address, data->address, data->size}, nullptr);
     keep(recorded);
     keep(data);
     run(Copy{data->address, recorded->address, data->size});
-    if (!data->nested_pointers.empty())
-      adopt({data, data->claims({data->address, data->size}, data->address)});
   }
-  return std::move(result.claims);
-}
-
-void Work::adopt(Adoption adoption) const {
-  if (graph_) return graph_->add(std::move(adoption));
-  adoption.holder->adopt(adoption.claims, true);
+  if (!result.nested.pointers.empty()) graph_->add(std::move(result.nested));
+  return result;
 }
 
 }  // namespace cubind

@@ -2,10 +2,9 @@
 
 #include "runtime/memory/buffer.h"
 #include "runtime/queue/graph.h"
+#include "runtime/transfer/upload.h"
 
 namespace cubind {
-
-class Upload;
 
 /// Where one operation's steps go: to a stream, or into the graph that this thread is recording.
 class Work {
@@ -29,11 +28,22 @@ class Work {
   void write(Address to, ByteView bytes) const;
   /// Copies between two buffers of one shape and element size, which do not overlap.
   void copy(const Buffer& to, const Buffer& from) const;
-  /// Uploads the host data that converted pointers lead to, and says what their holder must own. A recording
-  /// puts that data back in each replay.
-  [[nodiscard]] Claims commit(Upload& upload) const;
-  /// Follows a write of pointers. Only a recorded one may have a source.
-  void adopt(Adoption adoption) const;
+  /// Uploads the host data that converted pointers lead to. A recording keeps what they lead to alive, and puts
+  /// that data back in each replay. Hold the result until the pointers have been written.
+  [[nodiscard]] Upload::Result commit(Upload& upload) const;
+
+  /// Calls `queue_steps`, which does what `write` describes and allocates nothing.
+  template <class QueueSteps>
+  void write_pointers(PointerWrite write, const QueueSteps& queue_steps) const {
+    if (graph_) {
+      queue_steps();
+      return graph_->add(std::move(write));
+    }
+    device.collector.collect_if_due();
+    const Collector::Blocked blocked = device.collector.block_collection();
+    device.collector.note(write);
+    queue_steps();
+  }
 
   Device& device;
 

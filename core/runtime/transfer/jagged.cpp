@@ -96,17 +96,19 @@ void Jagged::end_append() {
 }
 
 void Jagged::upload_rows() {
-  auto [claims, base, uploaded] = upload_.commit();
-  for (const std::size_t row : gathered_) new_pointers_[row] += base;
+  const Upload::Result result = upload_.commit();
+  for (const std::size_t row : gathered_) new_pointers_[row] += result.nested.to.address;
   gathered_.clear();
-  if (base != 0) uploaded_.push_back(std::move(claims));
+  if (result.nested.to.size != 0) uploaded_.push_back(result.uploaded.back());
 }
 
 BufferRef Jagged::grown(const BufferRef& table, std::uint64_t capacity) const {
   BufferRef larger =
       new_buffer(device, table->type, Shape{static_cast<std::int64_t>(capacity)}, true, nullptr);
-  Work::immediate(device, nullptr).copy(*slice(*larger, 0, 0, table->shape[0], 1), *table);
-  table->allocation->hand_over(*larger->allocation, {table->address, table->size()}, larger->address);
+  const BufferRef start = slice(*larger, 0, 0, table->shape[0], 1);
+  const Work work = Work::immediate(device, nullptr);
+  work.write_pointers({.to = {start->address, start->size()}, .copied_from = table->address},
+                      [&] { work.copy(*start, *table); });
   return larger;
 }
 
@@ -124,20 +126,14 @@ void Jagged::publish() {
   }
   if (pointer_table_->count() < total) pointer_table_ = grown(pointer_table_, 2 * total);
   if (length_table_->count() < total) length_table_ = grown(length_table_, 2 * total);
-  device.upload(pointer_table_->address + before * sizeof(Address), std::as_bytes(std::span(new_pointers_)),
-                nullptr);
+  const Address end = pointer_table_->address + before * sizeof(Address);
+  PointerWrite rows{.to = {end, new_pointers_.size() * sizeof(Address)}};
+  for (const auto& [row, buffer] : row_buffers_) rows.pointers.push_back({end + row * sizeof(Address), buffer});
+  Work::immediate(device, nullptr).write_pointers(std::move(rows), [&] {
+    device.upload(end, std::as_bytes(std::span(new_pointers_)), nullptr);
+  });
   device.upload(length_table_->address + before * sizeof(std::int32_t),
                 std::as_bytes(std::span(new_lengths_)), nullptr);
-  Claims rows;
-  for (const auto& [row, buffer] : row_buffers_)
-    rows.buffers.push_back({pointer_table_->address + (before + row) * sizeof(Address), buffer});
-  {
-    // A read-back between two of these would not know all the parts.
-    Holder::Pause pause;
-    pause.add(*pointer_table_->allocation);
-    pointer_table_->allocation->adopt(rows, false);
-    for (const Claims& claims : uploaded_) pointer_table_->allocation->adopt(claims, false);
-  }
   row_buffers_.clear();
   lengths_ = slice(*length_table_, 0, 0, shape[0], 1);
   pointers_ = slice(*pointer_table_, 0, 0, shape[0], 1);

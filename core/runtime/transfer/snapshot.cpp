@@ -11,20 +11,6 @@
 namespace cubind {
 namespace {
 
-struct PointerSlot {
-  std::uint64_t offset;
-  const Type* pointee;
-};
-
-void find_pointers(const Type& type, std::uint64_t offset, std::vector<PointerSlot>& slots) {
-  if (type.kind == Kind::Pointer) slots.push_back({offset, type.element});
-  if (type.kind == Kind::Array && has_pointers(type)) {
-    for (std::uint64_t i = 0; i < type.count; ++i)
-      find_pointers(*type.element, offset + i * type.element->size, slots);
-  }
-  for (const Field& field : type.fields) find_pointers(*field.type, offset + field.offset, slots);
-}
-
 bool holds_values(const Type& type) {
   if (type.kind == Kind::Array) return holds_values(*type.element);
   return type.kind == Kind::Value ||
@@ -34,21 +20,25 @@ bool holds_values(const Type& type) {
 std::uint64_t size_of(const Region& region) { return element_count(region.shape()) * region.type->size; }
 
 Work begin_read(const Region& region, const Stream* stream) {
-  region.holder->device.refuse_if_recording("read");
-  return {region.holder->device, stream};
+  region.device->refuse_if_recording("read");
+  return {*region.device, stream};
+}
+
+/// Device memory in which to pack a strided view. Null for any other region.
+BufferRef scratch_for(const Work& work, const Region& region) {
+  return region.buffer == nullptr || region.buffer->contiguous ? nullptr : work.scratch(*region.buffer);
 }
 
 /// Downloads the elements, with no gaps.
-void fetch(const Work& work, const Region& region, std::byte* out) {
+void fetch(const Work& work, const Region& region, const BufferRef& scratch, std::byte* out) {
   const std::span<std::byte> bytes(out, size_of(region));
   if (region.bits.size != 0) {
     Bytes touched(Part{region.type, 0, region.bits}.size());
     work.device.download(touched, region.address, work.queue());
     convert_numbers({region.type.get(), touched.data(), 0, region.bits}, {region.type.get(), out}, 1);
-  } else if (region.buffer == nullptr || region.buffer->contiguous) {
+  } else if (!scratch) {
     work.device.download(bytes, region.address, work.queue());
   } else {
-    const BufferRef scratch = work.scratch(*region.buffer);
     work.copy(*scratch, *region.buffer);
     work.device.download(bytes, scratch->address, work.queue());
   }
@@ -93,7 +83,7 @@ class Reader final : public HandleResolver {
 
 Region Region::of(const Buffer& buffer) {
   buffer.require_owned();
-  return {buffer.allocation, &buffer, buffer.address, buffer.type, {}, "buffer"};
+  return {buffer.device, &buffer, buffer.address, buffer.type, {}, "buffer"};
 }
 
 void read(const Region& region, const RawValue& destination, const Stream* stream) {
@@ -105,7 +95,8 @@ void read(const Region& region, const RawValue& destination, const Stream* strea
   // Padding on the device may be a field that the caller did not describe, unless the type is the same.
   if (to.contiguous() && same_layout(*region.type, shape, *to.type, to.shape) &&
       (to.type == region.type.get() || !has_padding(*to.type))) {
-    return fetch(begin_read(region, stream), region, const_cast<std::byte*>(to.data));
+    const Work work = begin_read(region, stream);
+    return fetch(work, region, scratch_for(work, region), const_cast<std::byte*>(to.data));
   }
   Snapshot snapshot(region, false, stream);
   Value from = snapshot.root_value();
@@ -114,18 +105,20 @@ void read(const Region& region, const RawValue& destination, const Stream* strea
 }
 
 Snapshot::Snapshot(const Region& region, bool deep, const Stream* stream)
-    : type_(region.type), shape_(region.shape().begin(), region.shape().end()) {
+    : device_(*region.device), type_(region.type), shape_(region.shape().begin(), region.shape().end()) {
   const Work work = begin_read(region, stream);
-  if (has_pointers(*type_)) watch_.add_with_wholes(*region.holder);
+  const BufferRef scratch = scratch_for(work, region);
+  // Another thread may replace a pointer that was just read. Its target must last until it has a root here.
+  const Collector::Blocked blocked = has_pointers(*type_) ? device_.collector.block_collection() : Collector::Blocked();
   if (region.buffer != nullptr && region.buffer->contiguous) {
     root_ = copy_of(*region.buffer, work.queue());
     visit_later(*region.buffer, root_);
   } else {
     own_root_ = host_bytes(size_of(region));
-    fetch(work, region, own_root_.get());
+    fetch(work, region, scratch, own_root_.get());
     root_ = own_root_.get();
     unvisited_.push_back(
-        {region.holder, type_, root_, region.buffer != nullptr ? 0 : region.address, element_count(shape_)});
+        {type_, root_, region.buffer != nullptr ? 0 : region.address, element_count(shape_)});
   }
   while (!unvisited_.empty()) {
     const Unvisited next = std::move(unvisited_.back());
@@ -133,11 +126,10 @@ Snapshot::Snapshot(const Region& region, bool deep, const Stream* stream)
     visit(next, deep, work.queue());
   }
   visited_.clear();
-  watch_ = {};
   for (auto& [slot, found] : targets_) {
     if (found.data == nullptr) continue;
     Buffer detached = *found.buffer;
-    found.copied_from = std::exchange(detached.allocation, nullptr);
+    found.copied_from = AllocationTable::key_of(*std::exchange(detached.allocation, nullptr));
     found.buffer = std::make_shared<const Buffer>(std::move(detached));
   }
 }
@@ -155,7 +147,6 @@ const std::byte* Snapshot::copy_of(const Buffer& buffer, Queue* queue) {
       return block.data.get() + (buffer.address - block.address);
     }
   }
-  if (blocks.empty()) watch_.add(*buffer.allocation);
   // One view of a huge buffer costs only its own bytes. A second suggests many, as with rows, so all is
   // taken.
   const Address start = blocks.empty() ? buffer.address : buffer.allocation->address;
@@ -172,22 +163,23 @@ void Snapshot::visit_later(const Buffer& buffer, const std::byte* data) {
   const std::byte*& visited_from = visited_.try_emplace({end, buffer.type->id}, end).first->second;
   if (data >= visited_from) return;
   const auto bytes = static_cast<std::uint64_t>(std::exchange(visited_from, data) - data);
-  unvisited_.push_back({buffer.allocation, buffer.type, data, buffer.address, bytes / buffer.type->size});
+  unvisited_.push_back({buffer.type, data, buffer.address, bytes / buffer.type->size});
 }
 
 void Snapshot::visit(const Unvisited& elements, bool deep, Queue* queue) {
-  std::vector<PointerSlot> slots;
-  find_pointers(*elements.type, 0, slots);
+  const std::vector<PointerSlot> slots = pointer_slots(*elements.type);
   for (std::uint64_t i = 0; i < elements.count && !slots.empty(); ++i) {
     for (const PointerSlot& slot : slots) {
       const std::uint64_t offset = i * elements.type->size + slot.offset;
       const auto [entry, added] = targets_.try_emplace(elements.data + offset);
       if (!added) continue;
       Target& found = entry->second;
-      found.buffer =
-          elements.holder->resolve(elements.address != 0 ? elements.address + offset : 0,
-                                   load<Address>(entry->first), share(elements.type, slot.pointee));
-      if (!deep || !found.buffer || !found.buffer->allocation || found.buffer->is_texture()) continue;
+      const auto address = load<Address>(entry->first);
+      if (address == 0) continue;
+      const TypeRef pointee = share(elements.type, slot.type->element);
+      found.buffer = device_.collector.resolve(elements.address != 0 ? elements.address + offset : 0, address, pointee);
+      if (!found.buffer) found.buffer = make_unowned(device_, address, pointee);
+      if (!deep || !found.buffer->allocation || found.buffer->is_texture()) continue;
       found.data = copy_of(*found.buffer, queue);
       visit_later(*found.buffer, found.data);
     }
@@ -207,7 +199,8 @@ BufferRef Snapshot::buffer_at(const std::byte* slot) const {
   const Target& found = target(slot);
   if (found.data == nullptr) return found.buffer;
   const Buffer& buffer = *found.buffer;
-  std::shared_ptr<Allocation> allocation = found.copied_from.lock();
+  const Collector::Blocked blocked = device_.collector.block_collection();
+  Root allocation = device_.collector.find(found.copied_from);
   if (!allocation)
     fail(Status::BadValue, "the buffer at ", hex(buffer.address), " was freed after the snapshot was taken");
   return make_buffer(std::move(allocation), buffer.address, buffer.type, buffer.shape);

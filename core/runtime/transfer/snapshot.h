@@ -11,7 +11,7 @@ namespace cubind {
 
 /// Device memory to read: a buffer, or a part of a global.
 struct Region {
-  std::shared_ptr<Holder> holder;
+  Device* device = nullptr;
   const Buffer* buffer = nullptr;  ///< Null for a global.
   Address address = 0;
   TypeRef type;
@@ -49,8 +49,8 @@ class Snapshot {
   struct Target {
     BufferRef buffer;                 ///< Null for a null pointer.
     const std::byte* data = nullptr;  ///< Null if it was not copied.
-    /// What was copied is not kept alive on the device: `buffer` then has no allocation, and this has it.
-    std::weak_ptr<Allocation> copied_from;
+    /// What was copied is not kept alive on the device: `buffer` then has no allocation, and this names it.
+    AllocationTable::Key copied_from;
     Handle handle = 0;  ///< Of `buffer`, once it has been asked for.
   };
   struct Block {
@@ -60,7 +60,6 @@ class Snapshot {
   };
   /// Elements whose pointers are yet to be followed.
   struct Unvisited {
-    std::shared_ptr<Holder> holder;
     TypeRef type;
     const std::byte* data;
     Address address;  ///< 0 if the elements are not contiguous on the device.
@@ -73,6 +72,7 @@ class Snapshot {
   void visit(const Unvisited& elements, bool deep, Queue* queue);
   Handle handle_of(const TypeRef& type);
 
+  Device& device_;
   TypeRef type_;
   Shape shape_;
   const std::byte* root_ = nullptr;
@@ -80,7 +80,6 @@ class Snapshot {
   std::unordered_map<const Allocation*, std::vector<Block>> blocks_;
   std::unordered_map<const std::byte*, Target> targets_;
   std::vector<Unvisited> unvisited_;
-  Holder::Watch watch_;  ///< Of each holder that is read, until all is resolved.
   /// For the end of an array and its element type, where the visited part starts.
   std::map<std::pair<const std::byte*, std::uint64_t>, const std::byte*> visited_;
   std::set<Shape> part_shapes_;

@@ -7,7 +7,7 @@
 namespace cubind {
 namespace {
 
-struct OwnedTexture final : Resource {
+struct OwnedTexture {
   BufferRef fetched_from;
   std::unique_ptr<Texture> texture;
 };
@@ -57,13 +57,18 @@ void check_sampling(const Sampling& sampling, const TextureSource& source) {
 BufferRef make_texture(const BufferRef& data, const Sampling& sampling) {
   const TextureSource source = describe_source(*data);
   check_sampling(sampling, source);
-  auto owned = std::make_unique<OwnedTexture>();
-  owned->texture = data->device->backend().create_texture(source, sampling);
+  Device& device = *data->device;
+  device.collector.collect_if_due();
+  const auto owned = std::make_shared<OwnedTexture>();
+  owned->texture = device.backend().create_texture(source, sampling);
   if (sampling.fetched) owned->fetched_from = data;
+  // The texture object's number stands for an address, so that it is collected as memory is.
   const Address object = owned->texture->object;
-  return make_buffer(std::make_shared<Allocation>(*data->device, std::move(owned), object, 0, Segments(),
-                                                  Terms{.read_only = true}),
-                     object, share_builtin(*texture_type().element), {0});
+  const TypeRef type = share_builtin(*texture_type().element);
+  const Shape shape{0};
+  return make_buffer(device.borrow({object, 0}, {type, shape},
+                                   {.lender = owned, .read_only = true, .other_bytes = data->size()}),
+                     object, type, shape);
 }
 
 }  // namespace cubind

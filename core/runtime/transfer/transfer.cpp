@@ -30,56 +30,50 @@ void repeat_element(const Work& work, const Buffer& to, ByteView element) {
   }
 }
 
+/// From the first element to the end of the last.
+AddressRange extent_of(const Buffer& buffer) {
+  std::uint64_t size = buffer.type->size;
+  for (std::size_t i = 0; i < buffer.shape.size(); ++i) size += (buffer.shape[i] - 1) * buffer.strides[i];
+  return {buffer.address, size};
+}
+
 /// Lets `produce` fill contiguous memory: the buffer's own, or scratch memory that is then copied into it.
+/// `pointers` are those among the new contents that lead to buffers.
 template <class Produce>
-void through_contiguous(const Work& work, const Buffer& buffer, const Produce& produce) {
-  if (buffer.contiguous) return produce(buffer);
-  const BufferRef scratch = work.scratch(buffer);
-  produce(*scratch);
-  work.copy(buffer, *scratch);
-}
-
-/// `adoption` says what the pointers that `write` puts into the buffer lead to. Its holder is set here.
-template <class Write>
-void write_owning(const Work& work, const Buffer& buffer, const Write& write, Adoption adoption) {
-  if (!has_pointers(*buffer.type)) return write();
-  const auto odd = [](std::uint64_t value) { return value % 8 != 0; };
-  adoption.holder = buffer.allocation;
-  adoption.claims.unaligned |= odd(buffer.address) || std::ranges::any_of(buffer.strides, odd);
-  write_and_adopt(write, [&] { work.adopt(std::move(adoption)); });
-}
-
-bool overlap(const Buffer& a, const Buffer& b) {
-  const auto end = [](const Buffer& buffer) {
-    Address last = buffer.address + buffer.type->size;
-    for (std::size_t i = 0; i < buffer.shape.size(); ++i) last += (buffer.shape[i] - 1) * buffer.strides[i];
-    return last;
+void overwrite(const Work& work, const Buffer& buffer, std::vector<BoundPointer> pointers, const Produce& produce) {
+  if (buffer.size() == 0) return;
+  const BufferRef scratch = buffer.contiguous ? nullptr : work.scratch(buffer);
+  const auto queue_steps = [&] {
+    produce(scratch ? *scratch : buffer);
+    if (scratch) work.copy(buffer, *scratch);
   };
-  return a.address < end(b) && b.address < end(a);
+  if (!has_pointers(*buffer.type)) return queue_steps();
+  work.write_pointers({extent_of(buffer), !buffer.contiguous, 0, std::move(pointers)}, queue_steps);
 }
 
-/// What the pointers in a buffer lead to, for a copy that is about to be queued.
-Claims claims_of_copy(const Buffer& from, AddressRange copied, Address to) {
-  Holder& holder = *from.allocation;
-  if (!holder.is_worth_reading(from.size())) return holder.claims(copied, to);
-  const Work work = Work::immediate(*from.device, nullptr);
-  const BufferRef scratch = from.contiguous ? nullptr : work.scratch(from);
-  if (scratch) work.copy(*scratch, from);
-  const AddressRange read{scratch ? scratch->address : from.address, from.size()};
-  const Bytes memory = read_back(work.device.backend(), {&read, 1});
-  const AddressRange origin{scratch ? 0 : from.address, from.size()};
-  return holder.claims_of({memory, {&origin, 1}, from.address % 8 != 0}, copied, to);
+/// The pointers of a filled buffer, from those of its first element. A long or strided one gets no slots, so
+/// that filling it takes no time on the host.
+std::vector<BoundPointer> in_every_element(const Buffer& buffer, std::vector<BoundPointer> first) {
+  constexpr std::uint64_t kMostSlots = 4096;
+  const std::size_t each = first.size();
+  if (!buffer.contiguous || buffer.count() * each > kMostSlots) {
+    for (BoundPointer& pointer : first) pointer.slot = 0;
+    return first;
+  }
+  for (std::size_t i = each; i < buffer.count() * each; ++i)
+    first.push_back({first[i - each].slot + buffer.type->size, first[i - each].buffer});
+  return first;
 }
 
 void write_converted(const Work& work, const Buffer& buffer, const Value& value, Upload& upload) {
   const Shape shape = shape_for(buffer, value, upload);
   const Destination destination{buffer.type.get(), shape};
   const std::uint64_t size = buffer.size();
-  const auto write_bytes = [&](const std::byte* bytes) {
-    through_contiguous(work, buffer, [&](const Buffer& to) { work.write(to.address, {bytes, size}); });
+  const auto write_bytes = [&](const std::byte* bytes, std::vector<BoundPointer> pointers) {
+    overwrite(work, buffer, std::move(pointers), [&](const Buffer& to) { work.write(to.address, {bytes, size}); });
   };
   work.keep(buffer.allocation);
-  if (is_plain_copy(value, destination)) return write_bytes(value.data);
+  if (is_plain_copy(value, destination)) return write_bytes(value.data, {});
   if (size >= kLargeConversion && !has_pointers(*buffer.type)) {
     // Scratch memory comes first because a late element may still be refused.
     const BufferRef scratch = work.scratch(buffer);
@@ -88,7 +82,8 @@ void write_converted(const Work& work, const Buffer& buffer, const Value& value,
   }
   const auto bytes = host_bytes(size);
   upload.convert(value, destination, bytes.get(), buffer.contiguous ? buffer.address : 0);
-  write_owning(work, buffer, [&] { write_bytes(bytes.get()); }, {.claims = work.commit(upload)});
+  Upload::Result targets = work.commit(upload);
+  write_bytes(bytes.get(), std::move(targets.pointers));
 }
 
 }  // namespace
@@ -157,11 +152,11 @@ void fill(const Buffer& buffer, const RawValue& raw, const Stream* stream) try {
   const Work work(*buffer.device, stream);
   Upload upload(work.device, work.queue(), Upload::Purpose::Store, buffer.type);
   Bytes element(buffer.type->size);
-  upload.convert(upload.open(raw), {buffer.type.get()}, element.data(), 0);
+  upload.convert(upload.open(raw), {buffer.type.get()}, element.data(), buffer.address);
   if (buffer.size() == 0) return;
-  const auto repeat = [&](const Buffer& to) { repeat_element(work, to, element); };
-  write_owning(work, buffer, [&] { through_contiguous(work, buffer, repeat); },
-               {.claims = work.commit(upload)});
+  Upload::Result targets = work.commit(upload);
+  overwrite(work, buffer, in_every_element(buffer, std::move(targets.pointers)),
+            [&](const Buffer& to) { repeat_element(work, to, element); });
 } catch (const Refusal& refusal) {
   refusal.report("fill: ", "element");
 }
@@ -187,20 +182,17 @@ void copy(const Buffer& to, const Buffer& from, const Stream* stream) {
   }
   const Buffer& source = reshaped ? *reshaped : from;
   if (to.size() == 0) return;
-  const auto copy_bytes = [&] {
-    if (!overlap(to, source)) return work.copy(to, source);
-    const BufferRef scratch = work.scratch(source);
-    work.copy(*scratch, source);
-    work.copy(to, *scratch);
+  const AddressRange written = extent_of(to);
+  const AddressRange read = extent_of(source);
+  const bool overlap = written.address < read.end() && read.address < written.end();
+  const BufferRef scratch = overlap ? work.scratch(source) : nullptr;
+  const auto queue_steps = [&] {
+    if (scratch) work.copy(*scratch, source);
+    work.copy(to, scratch ? *scratch : source);
   };
-  if (!has_pointers(*to.type)) return copy_bytes();
-  const AddressRange copied{from.address, to.contiguous && from.contiguous ? from.size() : 0};
-  Adoption adoption = work.graph() != nullptr
-                          ? Adoption{.source = from.allocation, .from = copied, .to = to.address}
-                          : Adoption{.claims = claims_of_copy(from, copied, to.address)};
-  // Its pointers may lead into the source itself.
-  adoption.claims.allocations.push_back(from.allocation);
-  write_owning(work, to, copy_bytes, std::move(adoption));
+  // A view of plain bytes can move the pointers of its allocation too.
+  if (!to.allocation->traced()) return queue_steps();
+  work.write_pointers({written, !to.contiguous, to.contiguous && source.contiguous ? source.address : 0}, queue_steps);
 }
 
 }  // namespace cubind

@@ -37,18 +37,30 @@ void Upload::convert(const Value& from, const Destination& to, std::byte* out, A
   drain();
 }
 
+void Upload::convert(const Value& from, const Type& to, std::byte* out, const Parameter& parameter) {
+  frame_ = {.data = out, .parameter = &parameter};
+  cubind::convert(from, {&to}, out, *this);
+  drain();
+}
+
 void Upload::pointer(const Value& from, const Type& to, std::byte* out) {
   Target target = place(from, to, true);
   store(out, target.address);
-  const Address slot = frame_.address + static_cast<std::uint64_t>(out - frame_.data);
-  claims_.unaligned = claims_.unaligned || slot % 8 != 0;
-  if (target.gathered) offsets_.push_back(out);
-  if (!target.buffer) return;
-  if (frame_.gathered) {
-    gathered_claims_.push_back({slot, std::move(target.buffer)});
-  } else {
-    claims_.buffers.push_back({frame_.address != 0 ? slot : 0, std::move(target.buffer)});
+  const auto offset = static_cast<std::uint64_t>(out - frame_.data);
+  const bool is_stored = frame_.parameter == nullptr || frame_.parameter->may_be_stored(offset);
+  if (target.gathered) {
+    offsets_.push_back(out);
+    exposes_gathered_ = exposes_gathered_ || is_stored;
   }
+  if (!target.buffer) return;
+  if (frame_.parameter != nullptr) {
+    leads_to_pointers_ = give_to_kernel(*target.buffer, to, is_stored) || leads_to_pointers_;
+  } else if (Allocation* allocation = target.buffer->allocation.get()) {
+    allocation->expose(true);
+    device_.collector.trace_through(*allocation, to);
+  }
+  const bool has_slot = frame_.gathered || frame_.address != 0;
+  (frame_.gathered ? nested_ : pointers_).push_back({has_slot ? frame_.address + offset : 0, std::move(target.buffer)});
 }
 
 Upload::Target Upload::place_row(const Value& from, const Type& pointer) {
@@ -56,6 +68,8 @@ Upload::Target Upload::place_row(const Value& from, const Type& pointer) {
   seen_.clear();
   Target target = place(from, pointer, false);
   drain();
+  exposes_gathered_ = true;
+  if (target.buffer && target.buffer->allocation) target.buffer->allocation->expose(true);
   return target;
 }
 
@@ -63,7 +77,7 @@ void Upload::undo(const Mark& mark) {
   staging_.shrink(mark.size);
   segments_.drop_from(mark.size);
   offsets_.resize(mark.offsets);
-  gathered_claims_.resize(mark.claims);
+  nested_.resize(mark.nested);
 }
 
 Upload::Target Upload::place(const Value& from, const Type& pointer, bool shared) {
@@ -85,7 +99,9 @@ Upload::Target Upload::place_address(const Value& from, const Type& pointer) {
   if (!fits_pointer(*from.type->element, {}, *pointer.element))
     refuse(Status::TypeMismatch, pointer, "got ", describe(from));
   if (address == 0) return {};
-  const std::shared_ptr<Allocation> allocation = device_.find_allocation(address);
+  Collector::Blocked blocked = device_.collector.block_collection();
+  const Root allocation = device_.collector.find(address);
+  blocked.unlock();
   if (!allocation) {
     refuse(Status::BadValue, pointer, "got the address ", hex(address), ", which lies in no live buffer on ",
            device_.id(), ". Give a buffer, host data or null");
@@ -228,10 +244,9 @@ void Upload::drain() {
   }
 }
 
-/// Offsets below `split` lie in `low`, and the rest in `high`. Returns what a holder of pointers into `high`
-/// must own.
-Claims Upload::finish(const std::shared_ptr<Allocation>& low, std::uint64_t split,
-                      const std::shared_ptr<Allocation>& high) {
+/// Uploads the gathered data. Offsets below `split` lie in `low`, and the rest in `high`.
+PointerWrite Upload::finish(const Root& low, std::uint64_t split, const Root& high) {
+  if (high && exposes_gathered_) high->expose();
   const auto address_of = [&](std::uint64_t offset) {
     return offset < split ? low->address + offset : high->address + (offset - split);
   };
@@ -246,36 +261,31 @@ Claims Upload::finish(const std::shared_ptr<Allocation>& low, std::uint64_t spli
     for (std::size_t i = 0; i < before.size(); ++i) store(offsets_[i], before[i]);
     throw;
   }
-  Claims low_claims{.unaligned = claims_.unaligned};
-  Claims high_claims = low_claims;
-  for (Claim& claim : gathered_claims_) {
-    (claim.slot < split ? low_claims : high_claims)
-        .buffers.push_back({address_of(claim.slot), std::move(claim.buffer)});
-  }
-  if (high) {
-    high->adopt(high_claims, false);
-    low_claims.allocations.push_back(high);
-    if (!high->nested_pointers.empty()) low_claims.parts.push_back(high);
-    // A kernel may move a pointer from one level to another, so the outermost owns every target.
-    std::ranges::move(high_claims.buffers, std::back_inserter(low_claims.buffers));
-  }
-  if (low) low->adopt(low_claims, false);
+  PointerWrite write{.pointers = std::exchange(nested_, {})};
+  if (high) write.to = {high->address, high->size};
+  for (BoundPointer& pointer : write.pointers) pointer.slot = address_of(pointer.slot);
   staging_.clear();
   segments_ = {};
   offsets_.clear();
-  gathered_claims_.clear();
   seen_.clear();
-  return low_claims;
+  exposes_gathered_ = false;
+  if (!write.pointers.empty()) {
+    const Collector::Blocked blocked = device_.collector.block_collection();
+    device_.collector.note(write);
+  }
+  return write;
 }
 
 Upload::Result Upload::commit() {
-  if (segments_.empty()) return {std::exchange(claims_, {}), 0, std::exchange(large_, {})};
-  const std::shared_ptr<Allocation> gathered = device_.allocate(staging_.size(), segments_, queue_);
-  gathered->nested_pointers = gathered->segments.pointer_ranges(gathered->address);
-  Claims claims = finish(nullptr, 0, gathered);
-  std::ranges::move(std::exchange(claims_, {}).buffers, std::back_inserter(claims.buffers));
-  Result result{std::move(claims), gathered->address, std::exchange(large_, {})};
-  result.uploaded.push_back(gathered);
+  Result result;
+  if (!segments_.empty()) {
+    const Root gathered = device_.allocate(staging_.size(), segments_, queue_);
+    leads_to_pointers_ = leads_to_pointers_ || gathered->traced();
+    result.nested = finish(nullptr, 0, gathered);
+    large_.push_back(gathered);
+  }
+  result.pointers = std::exchange(pointers_, {});
+  result.uploaded = std::exchange(large_, {});
   return result;
 }
 
@@ -294,15 +304,14 @@ BufferRef Upload::make_buffer(const Value& from, const TypeRef& type) {
   drain();
 
   // The buffer and what it points to are one allocation only where they point to each other. Apart, the
-  // second is freed when the buffer is overwritten.
+  // second can be freed once the buffer is overwritten.
   const bool pointed_to =
       std::ranges::any_of(offsets_, [](const std::byte* slot) { return load<std::uint64_t>(slot) == 0; });
   const std::uint64_t split = pointed_to ? 0 : segments_.drop_first();
-  std::shared_ptr<Allocation> own;
-  std::shared_ptr<Allocation> rest;
+  Root own;
+  Root rest;
   if (!pointed_to) own = device_.allocate(size, {type, shape}, queue_);
   if (!segments_.empty()) rest = device_.allocate(staging_.size() - split, std::move(segments_), queue_);
-  if (own && rest) rest->nested_pointers = rest->segments.pointer_ranges(rest->address);
   finish(own, rest ? split : staging_.size(), rest);
   if (!own) own = rest;
   return cubind::make_buffer(own, own->address, type, shape);

@@ -8,7 +8,7 @@
 namespace cubind {
 
 /// Converts values whose pointers take buffers or host data. The host data is gathered into one allocation,
-/// which `commit` makes, so that a million small arrays cost one copy and their cycles have one owner.
+/// which `commit` makes, so that a million small arrays cost one copy.
 class Upload final : public HandleResolver {
  public:
   /// What the values are for, which decides whether a kernel's writes to host data would be lost.
@@ -22,10 +22,11 @@ class Upload final : public HandleResolver {
     std::uint64_t size = 0;
   };
 
+  /// It has a root for all that the converted bytes lead to.
   struct Result {
-    Claims claims;  ///< What the converted bytes point to.
-    Address gathered_at = 0;
-    std::vector<std::shared_ptr<Allocation>> uploaded;  ///< All that was made from host data.
+    std::vector<BoundPointer> pointers;  ///< Those in the converted bytes that lead to buffers.
+    PointerWrite nested;                 ///< The upload of the gathered data, with the pointers in that.
+    std::vector<Root> uploaded;          ///< All that was made from host data.
   };
 
   /// Host data that a launch must write back.
@@ -43,6 +44,8 @@ class Upload final : public HandleResolver {
 
   /// The pointers in `out` are not final until `commit`. `address` is where the bytes will go, or 0.
   void convert(const Value& from, const Destination& to, std::byte* out, Address address);
+  /// The same for a kernel's argument.
+  void convert(const Value& from, const Type& to, std::byte* out, const Parameter& parameter);
 
   /// The type to convert to where only a size is known; see `stated_type`. It lives as long as this.
   const Type& type_for_size(const Value& from, std::uint64_t size);
@@ -55,9 +58,9 @@ class Upload final : public HandleResolver {
   struct Mark {
     std::uint64_t size = 0;
     std::size_t offsets = 0;
-    std::size_t claims = 0;
+    std::size_t nested = 0;
   };
-  [[nodiscard]] Mark mark() const { return {staging_.size(), offsets_.size(), gathered_claims_.size()}; }
+  [[nodiscard]] Mark mark() const { return {staging_.size(), offsets_.size(), nested_.size()}; }
   /// Forgets the rows that were placed since `mark`, with no `commit` between.
   void undo(const Mark& mark);
 
@@ -71,6 +74,8 @@ class Upload final : public HandleResolver {
   void end_call();
 
   [[nodiscard]] std::uint64_t gathered_size() const { return staging_.size(); }
+  /// Whether a kernel that gets the converted arguments can reach pointers in device memory through them.
+  [[nodiscard]] bool leads_to_pointers() const { return leads_to_pointers_; }
   [[nodiscard]] const std::vector<InOut>& inouts() const { return inouts_; }
 
  private:
@@ -80,6 +85,7 @@ class Upload final : public HandleResolver {
     Address address = 0;  ///< An offset, if gathered.
     bool gathered = false;
     int depth = 0;
+    const Parameter* parameter = nullptr;  ///< If they are a kernel's argument.
   };
   struct Pending {
     Value from;
@@ -108,8 +114,7 @@ class Upload final : public HandleResolver {
   void convert_pending(const Pending& pending, int depth);
   void drain();
 
-  Claims finish(const std::shared_ptr<Allocation>& low, std::uint64_t split,
-                const std::shared_ptr<Allocation>& high);
+  PointerWrite finish(const Root& low, std::uint64_t split, const Root& high);
 
   Device& device_;
   Queue* queue_;
@@ -120,9 +125,11 @@ class Upload final : public HandleResolver {
   Staging staging_;
   Segments segments_;
   std::vector<std::byte*> offsets_;  ///< Pointers that hold an offset into the gathered data.
-  Claims claims_;
-  std::vector<Claim> gathered_claims_;              ///< Their slots are offsets.
-  std::vector<std::shared_ptr<Allocation>> large_;  ///< Host data that was not gathered.
+  std::vector<BoundPointer> pointers_;
+  std::vector<BoundPointer> nested_;  ///< Those in the gathered data. Their slots are offsets.
+  std::vector<Root> large_;           ///< Host data that was not gathered.
+  bool exposes_gathered_ = false;
+  bool leads_to_pointers_ = false;
   std::vector<Pending> pending_;
   AddressTable<Seen> seen_;
   std::vector<InOut> inouts_;

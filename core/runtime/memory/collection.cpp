@@ -1,0 +1,205 @@
+// One collection: mark what the roots lead to, and free the other candidates. collector.h has the rules.
+#include <algorithm>
+#include <ranges>
+#include <unordered_map>
+
+#include "runtime/memory/collector.h"
+#include "types/builtin.h"
+
+namespace cubind {
+
+class Collector::Collection {
+ public:
+  explicit Collection(Collector& owner) : owner_(owner) {}
+  Collection(const Collection&) = delete;
+  Collection& operator=(const Collection&) = delete;
+  ~Collection() {
+    for (std::size_t i = 0; i < root_count_; ++i) owner_.release(*reached_[i].allocation);
+  }
+
+  void run() {
+    std::unique_lock lock(owner_.mutex_);
+    if (owner_.candidates_.empty() && owner_.garbage_.steps == 0) return;
+    const bool has_pointers_to_read = !owner_.traced_.empty();
+    lock.unlock();
+    // Waiting for the device first means that other threads are held up only by the reading itself.
+    if (has_pointers_to_read) owner_.backend_.synchronize(nullptr);
+    const std::unique_lock pointers_at_rest = stop_pointers();
+    find_roots_and_candidates();
+    for (current_ = 0; current_ < reached_.size(); ++current_) read(*reached_[current_].allocation);
+    sweep();
+  }
+
+ private:
+  // A gap of this size takes about as long to read as one more copy takes to start.
+  static constexpr std::uint64_t kMostGap = std::uint64_t{16} << 10;
+  static constexpr std::uint64_t kMostRead = std::uint64_t{2} << 20;
+
+  /// An allocation that is alive.
+  struct Reached {
+    Allocation* allocation;
+    std::size_t parent = 0;  ///< Where in this list the one that led to it is.
+    Anchor anchor{};         ///< Has no bytes unless it was a candidate.
+  };
+
+  std::unique_lock<std::shared_mutex> stop_pointers() {
+    owner_.waiting_to_read_ = true;
+    std::unique_lock lock(owner_.pointers_in_use_);
+    owner_.waiting_to_read_ = false;
+    owner_.waiting_to_read_.notify_all();
+    return lock;
+  }
+
+  void find_roots_and_candidates() {
+    const std::scoped_lock lock(owner_.mutex_);
+    candidates_.assign(owner_.candidates_.begin(), owner_.candidates_.end());
+    for (Allocation* candidate : candidates_) candidate->unreached_ = true;
+    for (Allocation* traced : owner_.traced_) {
+      if (traced->roots_ == 0) continue;
+      // One more root, so that another thread's release does not free it while it is read.
+      reached_.push_back({traced});
+      ++traced->roots_;
+      ++root_count_;
+    }
+    ++owner_.collections_;
+    owner_.garbage_ = {};
+    owner_.due_ = false;
+  }
+
+  /// The places in an allocation that may hold pointers, in pieces that are small enough to read at once.
+  std::vector<Elements> pieces_of(const Allocation& allocation) {
+    std::vector<Elements> pieces = allocation.segments.with_pointers(allocation.address);
+    const std::scoped_lock lock(owner_.mutex_);
+    if (const std::uint64_t step = allocation.word_step_; step != 0) {
+      const Address first = round_up(allocation.address, step);
+      const Address end = allocation.address + allocation.size;
+      if (first + sizeof(Address) <= end)
+        pieces.push_back({first, &any_pointer_, (end - first - sizeof(Address)) / step + 1, step});
+    }
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      const auto [address, type, count, stride] = pieces[i];
+      const std::uint64_t most = std::max<std::uint64_t>(kMostRead / stride, 1);
+      if (count <= most) continue;
+      pieces[i].count = most;
+      pieces.push_back({address + most * stride, type, count - most, stride});
+    }
+    return pieces;
+  }
+
+  void read(const Allocation& allocation) {
+    // The caller may have freed the memory behind a bare address that it no longer uses.
+    if (!allocation.traced() || (!allocation.terms.has_owner && !owner_.backend_.has_address(allocation.address)))
+      return;
+    const std::vector<Elements> pieces = pieces_of(allocation);
+    for (auto first = pieces.begin(), last = first; first != pieces.end(); first = last) {
+      const Address start = first->address;
+      Address end = first->end();
+      while (++last != pieces.end() && last->address - end <= kMostGap && last->end() - start <= kMostRead)
+        end = last->end();
+      if (memory_.size() < end - start) memory_.resize(end - start);
+      owner_.backend_.download({memory_.data(), end - start}, start, nullptr);
+      bytes_read_ += end - start;
+      ++reads_;
+      const std::scoped_lock lock(owner_.mutex_);
+      for (const Elements& piece : std::span(first, last)) follow_all(piece, &memory_[piece.address - start]);
+    }
+  }
+
+  void follow_all(const Elements& piece, const std::byte* bytes) {
+    const auto [entry, is_new] = slots_of_.try_emplace(piece.type);
+    if (is_new) entry->second = pointer_slots(*piece.type);
+    const auto in_bounds = [bounds = owner_.bounds_](Address address) {
+      return (address >= bounds[0].first && address <= bounds[0].second) ||
+             (address >= bounds[1].first && address <= bounds[1].second);
+    };
+    for (const auto& [offset, pointer] : entry->second) {
+      // What `follow` has last dealt with for good. Most pointers lead where their neighbours do.
+      AddressRange settled;
+      for (std::uint64_t at = offset, left = piece.count; left != 0; at += piece.stride, --left) {
+        const auto address = load<Address>(bytes + at);
+        if (address - settled.address >= settled.size && in_bounds(address))
+          settled = follow(piece.address + at, address, *pointer);
+      }
+    }
+  }
+
+  /// Marks all that one pointer keeps alive. Returns a range in which no pointer of that type adds anything.
+  AddressRange follow(Address slot, Address address, const Type& pointer) {
+    ++lookups_;
+    const BoundViews::View* given = owner_.views_.given(slot, address, true);
+    if (given != nullptr) mark(*given->allocation, slot, pointer);
+    const auto mark_with_view = [&](Allocation& allocation) {
+      mark(allocation, slot, pointer);
+      if (given == nullptr) owner_.views_.longest(allocation, address, true);
+    };
+    owner_.table_.each_borrowed({address, 0}, mark_with_view);
+    Allocation* own = owner_.table_.own_at(address);
+    if (own == nullptr || !own->exposed()) return {};
+    mark_with_view(*own);
+    if (given != nullptr || owner_.views_.has_any_of(*own)) return {};
+    AddressRange settled{own->address, own->size};
+    owner_.table_.each_borrowed(settled, [&](const Allocation& /*alias*/) { settled = {}; });
+    return settled;
+  }
+
+  void mark(Allocation& allocation, Address slot, const Type& pointer) {
+    // A kernel may have cast plain bytes to structs with pointers, as one that manages an arena does.
+    const bool starts_tracing = needs_tracing(allocation, pointer);
+    if (starts_tracing) owner_.start_tracing(allocation, has_packed_pointers(*pointer.element) ? 1 : 8);
+    if (std::exchange(allocation.unreached_, false)) {
+      allocation.reached_in_ = owner_.collections_;
+      reached_.push_back({&allocation, current_, {slot, allocation.weight()}});
+    } else if (starts_tracing) {
+      reached_.push_back({&allocation, current_});
+    }
+  }
+
+  void sweep() {
+    std::vector<Anchor> anchors;
+    for (std::size_t i = reached_.size(); i-- > root_count_;) {
+      reached_[reached_[i].parent].anchor.bytes += reached_[i].anchor.bytes;
+      if (reached_[i].anchor.slot != 0) anchors.push_back(reached_[i].anchor);
+    }
+    std::ranges::sort(anchors, {}, &Anchor::slot);
+    freed_.reserve(candidates_.size());
+    const std::scoped_lock lock(owner_.mutex_);
+    owner_.anchors_ = std::move(anchors);
+    // A copy from the device takes about 8 microseconds to start, and a lookup a quarter of one.
+    owner_.cost_ = {std::max(bytes_read_, reads_ * 4096), bytes_read_ / 2048 + reads_ * 4 + lookups_ / 8};
+    owner_.views_.prune();
+    for (Allocation* candidate : candidates_) {
+      if (candidate->unreached_) freed_.push_back(owner_.remove(*candidate));
+    }
+  }
+
+  Collector& owner_;
+  const Type any_pointer_ = pointer_to(&void_type(), false);
+  std::vector<Allocation*> candidates_;
+  std::vector<Reached> reached_;  ///< The traced roots, and then the others in the order of their finding.
+  std::size_t root_count_ = 0;
+  std::size_t current_ = 0;  ///< The one that is being read.
+  std::unordered_map<const Type*, std::vector<PointerSlot>> slots_of_;
+  Bytes memory_;
+  std::uint64_t bytes_read_ = 0;
+  std::uint64_t reads_ = 0;
+  std::uint64_t lookups_ = 0;
+  std::vector<std::unique_ptr<Allocation>> freed_;  ///< Freed last, when other threads can go on again.
+};
+
+void Collector::collect_due() {
+  const std::scoped_lock lock(collecting_);
+  // Another thread may have done it while this one waited.
+  if (due_) Collection(*this).run();
+}
+
+void Collector::collect() {
+  const std::scoped_lock lock(collecting_);
+  Collection(*this).run();
+  // What was freed may have held the last root of something else, as a texture does of its buffer.
+  std::unique_lock garbage_lock(mutex_);
+  const bool again = garbage_.steps != 0;
+  garbage_lock.unlock();
+  if (again) Collection(*this).run();
+}
+
+}  // namespace cubind

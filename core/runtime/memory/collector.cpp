@@ -1,0 +1,156 @@
+// Roots, and the decision when to collect. collection.cpp has the collection itself.
+#include "runtime/memory/collector.h"
+
+#include <algorithm>
+
+#include "runtime/memory/buffer.h"
+
+namespace cubind {
+namespace {
+
+// A collection is due once the possible garbage exceeds its own cost by this much. The margin below 64 MiB is
+// for the garbage that is made while it runs, and for foreign arrays, which go back one call later.
+constexpr std::uint64_t kMostGarbageBytes = std::uint64_t{56} << 20;
+constexpr std::uint64_t kMostGarbageSteps = 4096;
+// A collection of this cost is small beside the synchronise that it follows.
+constexpr std::uint64_t kCheapSteps = 32;
+
+}  // namespace
+
+Root Collector::add(std::unique_ptr<Allocation> allocation) {
+  Allocation& added = *allocation;
+  std::unique_lock lock(mutex_);
+  table_.add(allocation);
+  auto& [lowest, highest] = bounds_[added.borrowed() && added.size == 0 ? 1 : 0];
+  lowest = std::min(lowest, added.address);
+  highest = std::max(highest, added.address + added.size);
+  Root root = root_of(&added, lock);
+  if (added.segments.has_pointers()) {
+    const std::scoped_lock tracing(mutex_);
+    start_tracing(added, 0);
+  }
+  return root;
+}
+
+Root Collector::root_of(Allocation* allocation, std::unique_lock<std::mutex>& lock) {
+  if (allocation != nullptr && allocation->roots_++ == 0 && allocation->exposed()) candidates_.erase(allocation);
+  // If the shared_ptr cannot be made it calls `release`, which takes the lock.
+  lock.unlock();
+  return allocation == nullptr ? nullptr : Root(allocation, [this](Allocation* held) { release(*held); });
+}
+
+void Collector::release(Allocation& allocation) noexcept {
+  // It is freed after the lock is released, since a free can wait for the device and release other roots.
+  std::unique_ptr<Allocation> freed;
+  const std::scoped_lock lock(mutex_);
+  if (--allocation.roots_ != 0) return;
+  // A candidate that was given a root for a while is still where the last collection met it.
+  const bool is_known_to_live = allocation.reached_in_ == collections_;
+  if (allocation.traced() && !is_known_to_live) {
+    drop_anchors({allocation.address, allocation.size});
+    cost_.bytes -= std::min(cost_.bytes, allocation.size);
+  }
+  if (!allocation.exposed()) {
+    freed = remove(allocation);
+    return;
+  }
+  candidates_.insert(&allocation);
+  if (!is_known_to_live) add_garbage({allocation.weight(), 1});
+}
+
+std::unique_ptr<Allocation> Collector::remove(Allocation& allocation) {
+  if (allocation.exposed() || allocation.traced()) {
+    views_.forget(allocation);
+    candidates_.erase(&allocation);
+    traced_.erase(&allocation);
+  }
+  return table_.remove(allocation);
+}
+
+void Collector::start_tracing(Allocation& allocation, std::uint8_t word_step) {
+  traced_.insert(&allocation);
+  allocation.traced_ = true;
+  if (allocation.word_step_ != 1) allocation.word_step_ = word_step;
+}
+
+void Collector::trace_words(Allocation& allocation, bool packed) {
+  const std::scoped_lock lock(mutex_);
+  start_tracing(allocation, packed ? 1 : 8);
+}
+
+bool Collector::needs_tracing(const Allocation& allocation, const Type& pointer) {
+  if (allocation.traced() || allocation.size < sizeof(Address)) return false;
+  if (pointer.element->size != 0) return has_pointers(*pointer.element);
+  // Behind a void*, floats and other short numbers are taken for what their own type says.
+  return !pointer.element_const && allocation.segments.may_be_raw_storage();
+}
+
+void Collector::trace_through(Allocation& allocation, const Type& pointer) {
+  if (needs_tracing(allocation, pointer)) trace_words(allocation, has_packed_pointers(*pointer.element));
+}
+
+void Collector::note(const PointerWrite& write) {
+  const std::scoped_lock lock(mutex_);
+  drop_anchors(write.to);
+  add_garbage({0, views_.note(write)});
+}
+
+void Collector::drop_anchors(AddressRange range) {
+  auto anchor = std::ranges::lower_bound(anchors_, range.address, {}, &Anchor::slot);
+  for (; anchor != anchors_.end() && anchor->slot < range.end(); ++anchor) {
+    if (anchor->bytes != 0) add_garbage({std::exchange(anchor->bytes, 0), 1});
+  }
+}
+
+void Collector::add_garbage(Amount amount) {
+  garbage_.bytes += amount.bytes;
+  garbage_.steps += amount.steps;
+  if (garbage_.bytes >= kMostGarbageBytes + cost_.bytes || garbage_.steps >= kMostGarbageSteps + cost_.steps)
+    due_.store(true, std::memory_order_relaxed);
+}
+
+void Collector::collect_if_cheap() {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (garbage_.bytes == 0) return;
+    // Each synchronise counts as a step, so that a costly collection comes at last too.
+    if (++garbage_.steps + kCheapSteps >= cost_.steps) due_ = true;
+  }
+  collect_if_due();
+}
+
+Root Collector::find(Address address) {
+  std::unique_lock lock(mutex_);
+  return root_of(table_.own_at(address), lock);
+}
+
+Root Collector::find(const AllocationTable::Key& key) {
+  std::unique_lock lock(mutex_);
+  return root_of(table_.find(key), lock);
+}
+
+BufferRef Collector::resolve(Address slot, Address address, const TypeRef& pointee) {
+  std::unique_lock lock(mutex_);
+  const auto fits = [&](const BoundViews::View* view) {
+    return view != nullptr && fits_pointer(*view->type, view->shape, *pointee);
+  };
+  const BoundViews::View* view = views_.given(slot, address);
+  if (!fits(view)) {
+    // Best is one that the address lies inside of, then our own, then the nearest, then the longest.
+    const auto rank = [&](const Allocation& each) {
+      return std::tuple(address != each.address + each.size, !each.borrowed(), each.address, each.size,
+                        each.terms.has_owner);
+    };
+    Allocation* best = table_.own_at(address);
+    table_.each_borrowed({address, 0}, [&](Allocation& each) {
+      if (!each.terms.is_global && (best == nullptr || rank(each) > rank(*best))) best = &each;
+    });
+    if (best == nullptr) return nullptr;
+    view = best->exposed_without_view_ ? nullptr : views_.longest(*best, address);
+    if (!fits(view)) return buffer_from(root_of(best, lock), address, pointee);
+  }
+  BoundViews::View found = *view;
+  return make_buffer(root_of(found.allocation, lock), address, std::move(found.type), std::move(found.shape));
+}
+
+}  // namespace cubind

@@ -1,0 +1,117 @@
+// The lifetime of device memory. docs/internals/memory.md gives the reasons for this design.
+//
+// Kernels, copies and graphs move pointers about unseen, so no count can tell when memory is unused. Each
+// device therefore has a tracing collector:
+//
+//  - A *root* is a reference from the host: a handle, a bound launch, a graph, an export, a call under way.
+//  - An allocation is *exposed* once its address may be in device memory. One that never was is freed with
+//    its last root. An exposed one becomes a *candidate* instead.
+//  - An allocation is *traced* if it may hold pointers. A collection reads the traced allocations that have
+//    roots, follows their pointers, and frees the candidates that it does not meet.
+//
+// Three things must stay true:
+//
+//  1. An allocation is exposed before its address is queued to go to the device, and has a root until then.
+//  2. No pointer moves while a collection reads. Whatever can write, move or look up a pointer does so inside
+//     `block_collection`, and must not allocate there, since that may start a collection.
+//  3. Queued work needs no root, because the backend frees memory only after all earlier work.
+#pragma once
+
+#include <mutex>
+#include <shared_mutex>
+#include <unordered_set>
+
+#include "runtime/memory/allocation_table.h"
+#include "runtime/memory/bound_views.h"
+
+namespace cubind {
+
+class Collector {
+ public:
+  using Blocked = std::shared_lock<std::shared_mutex>;
+
+  explicit Collector(Backend& backend) : backend_(backend) {}
+
+  /// Takes over a new allocation, and gives its first root.
+  Root add(std::unique_ptr<Allocation> allocation);
+
+  /// Has every word at steps of 8 bytes, or of 1 if `packed`, read as a possible pointer from now on.
+  void trace_words(Allocation& allocation, bool packed);
+  /// Traces it if code that has it as a `pointer` of this type can keep pointers there.
+  void trace_through(Allocation& allocation, const Type& pointer);
+
+  /// No collection reads while the result lives. It waits for one that does. Any number of threads may hold
+  /// one, but no thread two.
+  [[nodiscard]] Blocked block_collection() {
+    // A lock for readers alone could be kept shared for ever by threads that take turns.
+    waiting_to_read_.wait(true, std::memory_order_relaxed);
+    return Blocked(pointers_in_use_);
+  }
+
+  // The next four need `block_collection`.
+
+  /// Call this as the write is queued.
+  void note(const PointerWrite& write);
+  /// The buffer that the pointer at `slot` leads to. Null if `address` lies in none.
+  std::shared_ptr<const Buffer> resolve(Address slot, Address address, const TypeRef& pointee);
+  /// The one of cubind's own allocations that `address` lies in, or at the very end of. Null if there is none.
+  Root find(Address address);
+  /// Null if that allocation has been freed.
+  Root find(const AllocationTable::Key& key);
+
+  /// Frees all that nothing leads to. Blocks, if there are candidates and pointers to read.
+  void collect();
+  /// Collects if the garbage that may be waiting outweighs the cost of finding it.
+  void collect_if_due() {
+    if (due_.load(std::memory_order_relaxed)) collect_due();
+  }
+  /// The same for a device that was just synchronised, where a collection has nothing to wait for.
+  void collect_if_cheap();
+
+ private:
+  class Collection;
+
+  /// A pointer through which the last collection first met candidates, and how many bytes those have.
+  struct Anchor {
+    Address slot;
+    std::uint64_t bytes;
+  };
+  /// Bytes of memory, and a count of events that each take a few microseconds.
+  struct Amount {
+    std::uint64_t bytes = 0;
+    std::uint64_t steps = 0;
+  };
+
+  /// Gives a new root, or null for null, and releases the lock.
+  Root root_of(Allocation* allocation, std::unique_lock<std::mutex>& lock);
+  void release(Allocation& allocation) noexcept;
+  void collect_due();
+
+  // The rest need `mutex_`.
+  void start_tracing(Allocation& allocation, std::uint8_t word_step);
+  static bool needs_tracing(const Allocation& allocation, const Type& pointer);
+  std::unique_ptr<Allocation> remove(Allocation& allocation);
+  /// Counts what the anchors in `range` lead to as possible garbage.
+  void drop_anchors(AddressRange range);
+  void add_garbage(Amount amount);
+
+  Backend& backend_;
+  std::mutex collecting_;  ///< Held throughout a collection. Taken first.
+  std::shared_mutex pointers_in_use_;
+  std::atomic<bool> waiting_to_read_{false};
+  std::atomic<bool> due_{false};
+
+  std::mutex mutex_;  ///< Taken last. It guards the rest, and is never held while the device is waited for.
+  AllocationTable table_;
+  std::unordered_set<Allocation*> candidates_;
+  std::unordered_set<Allocation*> traced_;
+  BoundViews views_;
+  std::vector<Anchor> anchors_;  ///< By slot.
+  Amount garbage_;               ///< What may have become garbage since the last collection began.
+  Amount cost_;                  ///< What the last collection read, and the work that this took.
+  std::uint64_t collections_ = 1;
+  /// The lowest and the highest address of any memory so far, and of any texture, which is a small number.
+  std::array<std::pair<Address, Address>, 2> bounds_{{{UINT64_MAX, 0}, {UINT64_MAX, 0}}};
+};
+
+}  // namespace cubind

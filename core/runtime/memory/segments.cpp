@@ -1,0 +1,86 @@
+#include "runtime/memory/segments.h"
+
+#include <algorithm>
+
+namespace cubind {
+namespace {
+
+void add_pointer_slots(const Type& type, std::uint64_t offset, std::vector<PointerSlot>& slots) {
+  if (type.kind == Kind::Pointer) slots.push_back({offset, &type});
+  if (type.kind == Kind::Array && has_pointers(type)) {
+    for (std::uint64_t i = 0; i < type.count; ++i)
+      add_pointer_slots(*type.element, offset + i * type.element->size, slots);
+  }
+  for (const Field& field : type.fields) add_pointer_slots(*field.type, offset + field.offset, slots);
+}
+
+bool has_raw_storage(const Type& type) {
+  if (is_sequence(type)) return has_raw_storage(*type.element);
+  const bool is_integer = type.scalar >= Scalar::I8 && type.scalar <= Scalar::U128;
+  return (is_integer && type.size != 2 && type.size != 4) ||
+         std::ranges::any_of(type.fields, [](const Field& field) { return has_raw_storage(*field.type); });
+}
+
+}  // namespace
+
+std::vector<PointerSlot> pointer_slots(const Type& type) {
+  std::vector<PointerSlot> slots;
+  add_pointer_slots(type, 0, slots);
+  return slots;
+}
+
+void Segments::add(std::uint64_t offset, const TypeRef& type, ShapeView shape) {
+  constexpr std::size_t kSearchedRows = 16;
+  const ShapeView rest = shape.empty() ? shape : shape.subspan(1);
+  const auto is_same = [&](const Row& row) { return row.type == type && std::ranges::equal(row.shape, rest); };
+  const auto recent = rows_.end() - static_cast<std::ptrdiff_t>(std::min(rows_.size(), kSearchedRows));
+  const auto row = static_cast<std::size_t>(std::find_if(recent, rows_.end(), is_same) - rows_.begin());
+  if (row == rows_.size()) rows_.push_back({type, {rest.begin(), rest.end()}, cubind::has_pointers(*type)});
+  entries_.push_back({offset, shape.empty() ? -1 : shape[0], row});
+  alignment_ = std::max(alignment_, type->alignment);
+  has_pointers_ = has_pointers_ || rows_[row].has_pointers;
+}
+
+Segments::Found Segments::find(std::uint64_t offset) const {
+  const Entry& entry = *std::prev(std::ranges::upper_bound(entries_, offset, {}, &Entry::offset));
+  Found found{entry.offset, rows_[entry.row].type};
+  if (entry.length >= 0) found.shape.push_back(entry.length);
+  std::ranges::copy(rows_[entry.row].shape, std::back_inserter(found.shape));
+  return found;
+}
+
+std::uint64_t Segments::drop_first() {
+  entries_.erase(entries_.begin());
+  const std::uint64_t shift = entries_.empty() ? 0 : entries_[0].offset;
+  has_pointers_ = false;
+  for (Entry& entry : entries_) {
+    entry.offset -= shift;
+    has_pointers_ = has_pointers_ || rows_[entry.row].has_pointers;
+  }
+  return shift;
+}
+
+void Segments::drop_from(std::uint64_t offset) {
+  while (!entries_.empty() && entries_.back().offset >= offset) entries_.pop_back();
+  if (entries_.empty()) *this = {};
+}
+
+std::vector<Elements> Segments::with_pointers(Address address) const {
+  std::vector<Elements> found;
+  if (!has_pointers_) return found;
+  for (const Entry& entry : entries_) {
+    const Row& row = rows_[entry.row];
+    if (!row.has_pointers) continue;
+    const Type* type = row.type.get();
+    std::uint64_t count = element_count(row.shape) * (entry.length < 0 ? 1 : entry.length);
+    for (; type->kind == Kind::Array; type = type->element) count *= type->count;
+    if (count != 0) found.push_back({address + entry.offset, type, count, type->size});
+  }
+  return found;
+}
+
+bool Segments::may_be_raw_storage() const {
+  return empty() || std::ranges::any_of(rows_, [](const Row& row) { return has_raw_storage(*row.type); });
+}
+
+}  // namespace cubind
