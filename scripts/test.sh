@@ -78,8 +78,8 @@ case ${1:-all} in
   sanitizers)
     need_checkout
     step "address and undefined" test_sanitized asan address,undefined \
-      test_{types,reflect,compile,host,capi,driver,on_scripted}
-    step thread test_sanitized tsan thread test_on_scripted
+      test_{types,reflect,compile,host,runtime,capi,driver,on_scripted}
+    step thread test_sanitized tsan thread test_{runtime,on_scripted}
     ;;
   memcheck)
     build

@@ -4,7 +4,6 @@
 
 #include "platform/lifecycle.h"
 
-
 namespace cubind {
 
 Root Device::allocate(std::uint64_t size, Segments segments, Queue* queue) {
@@ -27,7 +26,8 @@ Root Device::allocate(std::uint64_t size, Segments segments, Queue* queue) {
   }
   std::unique_ptr<Allocation> allocation;
   try {
-    allocation = std::make_unique<Allocation>(*this, base, round_up(base, alignment), size, std::move(segments));
+    allocation =
+        std::make_unique<Allocation>(*this, base, round_up(base, alignment), size, std::move(segments));
   } catch (...) {
     backend_->free(base);
     throw;

@@ -25,3 +25,6 @@ target_compile_definitions(test_compile PRIVATE CUBIND_COMPAT_DIR="${PROJECT_SOU
 cubind_core_test(host LAYER cubind_host FOLDERS compile/host backend/host support)
 target_link_libraries(test_host PRIVATE cubind_compile)
 set_tests_properties(host PROPERTIES ENVIRONMENT CUBIND_CACHE_DIR=off)
+
+# The runtime is tested through the C API, on each device. Most of those tests are in tests/capi.
+cubind_core_test(runtime LAYER capi_fixture FOLDERS runtime/memory)

@@ -121,13 +121,26 @@ void textures_and_loans(cubind_device device) {
   EXPECT_EQ(read<int32_t>(make(cubind_buffer_slice, data, 0, 1, 2, 2)), (Ints{2, 4}));
 }
 
+void collections(cubind_device device) {
+  Handle module = module_of(device, "global_pointer");
+  Handle table = make(cubind_buffer_upload, device, list({many(Floats{1}), many(Floats{2})}).get(),
+                      make(cubind_type_find, 0, "float*"), 0);
+  for (const float value : {3.0F, 4.0F}) {
+    ok(write(module, "A", many(Floats{value})));
+    statistics_of(device);
+  }
+  EXPECT_EQ(read<float>(follow(module, "A")), Floats{4});
+  EXPECT_EQ(read<float>(follow(make(cubind_buffer_index, table, 0, 1))), Floats{2});
+}
+
 }  // namespace
 
 const std::vector<Job>& jobs() {
   static const std::vector<Job> all = {
       {"structs", structs_of_arrays}, {"parameters", parameters},      {"global_pointer", global_pointer_job},
       {"by_value", struct_by_value},  {"persistent", persistent_rows}, {"streams", streams_and_events},
-      {"graph", recorded_graph},      {"large_copies", large_copies},  {"textures", textures_and_loans}};
+      {"graph", recorded_graph},      {"large_copies", large_copies},  {"textures", textures_and_loans},
+      {"collections", collections}};
   return all;
 }
 

@@ -103,9 +103,10 @@ TEST(OutOfMemory, GivesTheSizesAndLeavesTheDeviceUsable) {
   for (const bool pools : {true, false}) {
     in_new_process({.pools = pools, .memory = 8 * mebibyte}, [] {
       Handle device = open(), first, second;
+      // This takes one byte more, so that its end is not the start of another.
       ok(reserve(device, 5 * mebibyte, first));
       EXPECT_TRUE(refused(reserve(device, 4 * mebibyte, second), CUBIND_OUT_OF_MEMORY,
-                          {"4194304 bytes were asked for", "3145728 are free", "hold 5242880"}));
+                          {"4194304 bytes were asked for", "3145727 are free", "hold 5242880"}));
       EXPECT_EQ(read<int32_t>(ints(device, {1})), Ints{1});
       first.release();
       ok(reserve(device, 4 * mebibyte, second));
@@ -113,7 +114,7 @@ TEST(OutOfMemory, GivesTheSizesAndLeavesTheDeviceUsable) {
   }
 }
 
-TEST(OutOfMemory, WaitsForFreesAndLetsGoOfReplacedBuffersFirst) {
+TEST(OutOfMemory, WaitsForFreesAndCollectsFirst) {
   in_new_process({.memory = 8 * mebibyte}, [] {
     Handle device = open(), module = module_of(device, "kernels"), large, next;
     ok(reserve(device, 5 * mebibyte, large));

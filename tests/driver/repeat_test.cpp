@@ -33,7 +33,7 @@ TEST(Repeat, ABoundLaunchRunsExactlyAsOftenAsAskedInFarFewerDriverLaunches) {
   });
 }
 
-TEST(Repeat, SoDoesARecordedGraph) {
+TEST(Repeat, ARecordedGraphRunsExactlyAsOftenAsAskedInFarFewerDriverLaunches) {
   in_new_process({}, [] {
     const Counter counter;
     Handle graph = make(cubind_graph_begin, counter.device);

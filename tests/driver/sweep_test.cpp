@@ -64,7 +64,7 @@ TEST_P(Sweep, EndsInAClearErrorWithNothingLeakedOrLost) {
   in_new_process({}, [] { sweep_job(GetParam()); });
 }
 
-TEST_P(Sweep, AndSoItDoesWithoutPools) {
+TEST_P(Sweep, EndsInAClearErrorWithNothingLeakedOrLostOnAGpuWithoutPools) {
   in_new_process({.pools = false}, [] { sweep_job(GetParam()); });
 }
 
@@ -139,13 +139,13 @@ TEST(FailedWrite, AnUpdateLeavesNoDanglingPointer) {
   });
 }
 
-TEST(FailedWrite, AWriteThatHasLandedSucceedsEvenIfTidyingUpFails) {
+TEST(FailedWrite, AWriteSucceedsEvenIfTheCollectionThatItStartsFails) {
   in_new_process({}, [] {
     Handle device = open(), module = module_of(device, "kernels");
     scripted::plan({.call = 1, .lasting = true, .function = "cuMemcpyDtoHAsync"});
-    for (int i = 0; i < 300; ++i) ok(write(module, "nowhere", many(Ints{i})));
+    for (int i = 0; i < 5000; ++i) ok(write(module, "nowhere", many(Ints{i})));
     EXPECT_EQ(scripted::heal(), "cuMemcpyDtoHAsync");
-    EXPECT_EQ(read<int32_t>(follow(module, "nowhere")), Ints{299});
+    EXPECT_EQ(read<int32_t>(follow(module, "nowhere")), Ints{4999});
     EXPECT_EQ(statistics_of(device).allocations_in_use, 1U);
   });
 }

@@ -1,4 +1,4 @@
-"""Pointers own what they point to, and read back as what is really there."""
+"""Pointers keep what they point to alive, and read back as what is really there."""
 
 import gc
 
@@ -100,7 +100,7 @@ def test_a_buffer_that_a_kernel_moved_survives_the_overwrite_of_its_old_place(de
     assert mod["B"].read().tolist() == [1] * 4
 
 
-def test_the_same_holds_for_a_structs_members(dev, mod):
+def test_a_buffer_that_a_kernel_moved_to_another_member_survives_the_overwrite_of_the_first(dev, mod):
     both = dev.array({"a": dev.array([1] * 4, "float"), "b": dev.array([2] * 4, "float")}, mod.type("Both"))
     mod.kernel("swap_members")[1, 1](both)
     both["a"] = None
@@ -108,7 +108,7 @@ def test_the_same_holds_for_a_structs_members(dev, mod):
     assert both.read(deep=True) == {"a": None, "b": [1] * 4}
 
 
-def test_an_unaligned_pointer_owns_its_buffer_too(dev, mod):
+def test_an_unaligned_pointer_keeps_its_buffer_alive(dev, mod):
     mod["odd"] = {"c": 1, "p": dev.array([3] * 4, "float")}
     mod["A"] = None
     churn(dev)
@@ -258,7 +258,7 @@ def test_a_list_that_a_kernel_threaded_through_one_array(dev, mod):
     assert pool.read(deep=True)[count - 3]["next"][0]["next"][0]["value"] == count - 1
 
 
-def test_a_device_copy_shares_its_sources_ownership(dev, mod):
+def test_a_device_copy_keeps_its_targets_alive(dev, mod):
     rows = dev.array([(4, [8] * 4), (4, dev.array([9] * 4, "float"))], mod.type("Row")).copy()
     churn(dev)
     assert [row["data"].tolist() for row in rows.read(deep=True)] == [[8] * 4, [9] * 4]

@@ -56,8 +56,9 @@ BufferRef borrow(Device* device, ForeignArray array) {
 
   const bool contiguous = is_contiguous(array.shape, array.strides.data(), array.type->size);
   const auto loan = std::make_shared<Loan>(*device, array.stream);
-  Root allocation = device->borrow({array.address, extent}, contiguous ? Segments(array.type, array.shape) : Segments(),
-      {.lender = loan, .read_only = array.read_only, .has_owner = array.give_back != nullptr});
+  Root allocation =
+      device->borrow({array.address, extent}, contiguous ? Segments(array.type, array.shape) : Segments(),
+                     {.lender = loan, .read_only = array.read_only, .has_owner = array.give_back != nullptr});
   auto buffer = std::make_shared<const Buffer>(Buffer{device, std::move(allocation), array.address,
                                                       std::move(array.type), std::move(array.shape),
                                                       std::move(array.strides), contiguous});

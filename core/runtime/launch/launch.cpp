@@ -5,7 +5,8 @@ namespace {
 
 /// Launches, or records the launch. `defaults` are a bound launch's parameter bytes.
 void submit(const Kernel& kernel, const std::optional<LaunchShape>& shape, const Work& work,
-            const Stream* stream, std::span<const RawValue> values, const std::byte* defaults, bool defaults_lead_to_pointers) {
+            const Stream* stream, std::span<const RawValue> values, const std::byte* defaults,
+            bool defaults_lead_to_pointers) {
   Graph* graph = work.graph();
   Arguments arguments(kernel, work.queue(),
                       graph != nullptr ? Upload::Purpose::DeferredLaunch : Upload::Purpose::Launch);
@@ -14,7 +15,8 @@ void submit(const Kernel& kernel, const std::optional<LaunchShape>& shape, const
   if (graph != nullptr)
     return std::make_shared<BoundLaunch>(kernel, shape, nullptr, arguments)->record(*graph, 1);
   {
-    const Collector::Blocked blocked = kernel.block_collection(arguments.leads_to_pointers() || defaults_lead_to_pointers);
+    const Collector::Blocked blocked =
+        kernel.block_collection(arguments.leads_to_pointers() || defaults_lead_to_pointers);
     work.device.backend().launch({&kernel.function, *shape, arguments.pointers()}, work.queue());
   }
   arguments.copy_back(stream);
@@ -29,7 +31,8 @@ void launch(const Kernel& kernel, const LaunchConfig& config, std::span<const Ra
   const Work work(kernel.module->device, stream.get());
   if (has_threads && work.graph() == nullptr && kernel.plain_launch(kernel, call, work.queue(), values))
     return;
-  submit(kernel, has_threads ? std::optional(call.shape) : std::nullopt, work, stream.get(), values, nullptr, false);
+  submit(kernel, has_threads ? std::optional(call.shape) : std::nullopt, work, stream.get(), values, nullptr,
+         false);
 }
 
 std::shared_ptr<BoundLaunch> BoundLaunch::bind(const Kernel& kernel, const LaunchConfig& config,
@@ -49,7 +52,7 @@ BoundLaunch::BoundLaunch(const Kernel& kernel, std::optional<LaunchShape> shape,
       stream_(std::move(stream)),
       bytes_(arguments.bytes().begin(), arguments.bytes().end()),
       owners_(arguments.owners()),
- leads_to_pointers_(arguments.leads_to_pointers()),
+      leads_to_pointers_(arguments.leads_to_pointers()),
       repeater_(kernel.module->device.backend()) {
   for (const std::uint64_t offset : kernel.offsets) pointers_.push_back(bytes_.data() + offset);
   if (shape) commands_.emplace_back(Call{&kernel.function, *shape, pointers_.data()});

@@ -19,9 +19,11 @@ bool is_variable(const GlobalInfo& global) {
 }
 
 /// The result keeps the program alive, as the backend requires.
-std::shared_ptr<LoadedImage> load_image(Device& device, std::shared_ptr<const Program> program, const Image& image) {
+std::shared_ptr<LoadedImage> load_image(Device& device, std::shared_ptr<const Program> program,
+                                        const Image& image) {
   device.collector.collect_if_due();
-  return {device.backend().load(image).release(), [program = std::move(program)](LoadedImage* loaded) { delete loaded; }};
+  return {device.backend().load(image).release(),
+          [program = std::move(program)](LoadedImage* loaded) { delete loaded; }};
 }
 
 }  // namespace

@@ -67,7 +67,8 @@ PlainLaunch::PlainLaunch(const KernelInfo& kernel) : usable_(kernel.parameters.s
     if (!usable_) return;
     const Type* type = is_pointer ? parameter.type->element : parameter.type;
     steps_.push_back({type, type->alignment - 1, static_cast<std::uint32_t>(parameter.size),
-                      type->kind == Kind::Scalar ? type->scalar : Scalar::None, is_pointer ? parameter.type : nullptr, parameter.may_be_stored(0)});
+                      type->kind == Kind::Scalar ? type->scalar : Scalar::None,
+                      is_pointer ? parameter.type : nullptr, parameter.may_be_stored(0)});
   }
 }
 
@@ -90,8 +91,8 @@ bool PlainLaunch::operator()(const Kernel& kernel, Call& call, Queue* queue,
       const Buffer& buffer = uses.add(load<Handle>(value.data));
       const Type& element = *buffer.type;
       const bool same_scalar = element.kind == Kind::Scalar && element.scalar == step.scalar;
-      if (buffer.device != &device || !buffer.contiguous || (buffer.read_only() && !step.pointer->element_const) ||
-          (buffer.address & step.misalignment) != 0 ||
+      if (buffer.device != &device || !buffer.contiguous ||
+          (buffer.read_only() && !step.pointer->element_const) || (buffer.address & step.misalignment) != 0 ||
           (!same_scalar && (buffer.is_texture() || !fits_pointer(element, buffer.shape, *step.type)))) {
         return false;
       }

@@ -23,7 +23,7 @@ class PlainLaunch {
     const Type* type;            ///< A number's own, or what a pointer points to.
     std::uint64_t misalignment;  ///< The address bits that must be 0.
     std::uint32_t size;
-    Scalar scalar;  ///< Of `type`, if that is a scalar.
+    Scalar scalar;        ///< Of `type`, if that is a scalar.
     const Type* pointer;  ///< The parameter's type, if it is a pointer.
     bool may_be_stored;
   };

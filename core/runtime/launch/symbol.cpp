@@ -98,8 +98,11 @@ class SymbolWrites {
       const std::span<Write> together(first, last);
       const AddressRange range{place.address, end - place.address};
       if (std::ranges::any_of(together, [](const Write& write) { return write.place->holds_pointers; })) {
-        const auto at = [&](Address slot) { return std::ranges::lower_bound(pointers, slot, {}, &BoundPointer::slot); };
-        work_.write_pointers({.to = range, .pointers = {at(range.address), at(end)}}, [&] { write_together(together, range); });
+        const auto at = [&](Address slot) {
+          return std::ranges::lower_bound(pointers, slot, {}, &BoundPointer::slot);
+        };
+        work_.write_pointers({.to = range, .pointers = {at(range.address), at(end)}},
+                             [&] { write_together(together, range); });
       } else {
         write_together(together, range);
       }

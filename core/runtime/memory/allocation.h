@@ -66,8 +66,9 @@ class Allocation {
   std::atomic<bool> exposed_without_view_{false};
   std::atomic<bool> traced_{false};
   // The collector's lock guards the rest.
-  std::uint8_t word_step_ = 0;  ///< 8 or 1 if any word at such steps may be a pointer, whatever the types say.
-  bool unreached_ = false;      ///< A candidate that the running collection has not met yet.
+  std::uint8_t word_step_ =
+      0;                    ///< 8 or 1 if any word at such steps may be a pointer, whatever the types say.
+  bool unreached_ = false;  ///< A candidate that the running collection has not met yet.
   std::uint32_t roots_ = 0;
   std::uint64_t reached_in_ = 0;  ///< The last collection that met it as a candidate.
 };

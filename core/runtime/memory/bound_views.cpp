@@ -36,7 +36,8 @@ void BoundViews::forget(const Allocation& allocation) {
   views_.erase(views_.lower_bound({allocation.serial, 0, 0, 0, {}}),
                views_.lower_bound({allocation.serial + 1, 0, 0, 0, {}}));
   // Another wrapper of a foreign array may still lead to its slots.
-  if (!allocation.borrowed() || allocation.terms.is_global) clear_slots({allocation.address, allocation.size});
+  if (!allocation.borrowed() || allocation.terms.is_global)
+    clear_slots({allocation.address, allocation.size});
 }
 
 const BoundViews::View* BoundViews::given(Address slot, Address address, bool keep) {

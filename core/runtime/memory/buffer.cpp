@@ -56,8 +56,7 @@ BufferRef allocate_buffer(Device& device, const TypeRef& type, ShapeView shape, 
   return make_buffer(std::move(allocation), address, type, {shape.begin(), shape.end()});
 }
 
-BufferRef buffer_from(const Root& allocation, Address address,
-                      const TypeRef& pointee) {
+BufferRef buffer_from(const Root& allocation, Address address, const TypeRef& pointee) {
   if (allocation->segments.empty()) return make_unowned(allocation->device, address, pointee);
   auto [offset, type, shape] = allocation->segments.find(address - allocation->address);
   const std::uint64_t skipped = address - allocation->address - offset;
@@ -77,7 +76,8 @@ void trace_as_its_type(const Buffer& buffer) {
   if (!has_pointers(*buffer.type)) return;
   const auto is_odd = [](std::uint64_t offset) { return offset % sizeof(Address) != 0; };
   buffer.device->collector.trace_words(*buffer.allocation, has_packed_pointers(*buffer.type) ||
-      is_odd(buffer.address) || std::ranges::any_of(buffer.strides, is_odd));
+                                                               is_odd(buffer.address) ||
+                                                               std::ranges::any_of(buffer.strides, is_odd));
 }
 
 void check_fits(const Buffer& buffer, const Type& pointer, const Device& device) {

@@ -20,7 +20,7 @@ class Collector::Collection {
   void run() {
     std::unique_lock lock(owner_.mutex_);
     if (owner_.candidates_.empty() && owner_.garbage_.steps == 0) return;
-    const bool has_pointers_to_read = !owner_.traced_.empty();
+    const bool has_pointers_to_read = !owner_.traced_roots_.empty();
     lock.unlock();
     // Waiting for the device first means that other threads are held up only by the reading itself.
     if (has_pointers_to_read) owner_.backend_.synchronize(nullptr);
@@ -54,8 +54,7 @@ class Collector::Collection {
     const std::scoped_lock lock(owner_.mutex_);
     candidates_.assign(owner_.candidates_.begin(), owner_.candidates_.end());
     for (Allocation* candidate : candidates_) candidate->unreached_ = true;
-    for (Allocation* traced : owner_.traced_) {
-      if (traced->roots_ == 0) continue;
+    for (Allocation* traced : owner_.traced_roots_) {
       // One more root, so that another thread's release does not free it while it is read.
       reached_.push_back({traced});
       ++traced->roots_;
@@ -88,7 +87,8 @@ class Collector::Collection {
 
   void read(const Allocation& allocation) {
     // The caller may have freed the memory behind a bare address that it no longer uses.
-    if (!allocation.traced() || (!allocation.terms.has_owner && !owner_.backend_.has_address(allocation.address)))
+    if (!allocation.traced() ||
+        (!allocation.terms.has_owner && !owner_.backend_.has_address(allocation.address)))
       return;
     const std::vector<Elements> pieces = pieces_of(allocation);
     for (auto first = pieces.begin(), last = first; first != pieces.end(); first = last) {
@@ -165,7 +165,8 @@ class Collector::Collection {
     const std::scoped_lock lock(owner_.mutex_);
     owner_.anchors_ = std::move(anchors);
     // A copy from the device takes about 8 microseconds to start, and a lookup a quarter of one.
-    owner_.cost_ = {std::max(bytes_read_, reads_ * 4096), bytes_read_ / 2048 + reads_ * 4 + lookups_ / 8};
+    owner_.cost_ = {std::max(bytes_read_, reads_ * 4096),
+                    bytes_read_ / kBytesInStep + reads_ * 4 + lookups_ / 8};
     owner_.views_.prune();
     for (Allocation* candidate : candidates_) {
       if (candidate->unreached_) freed_.push_back(owner_.remove(*candidate));
@@ -186,10 +187,12 @@ class Collector::Collection {
   std::vector<std::unique_ptr<Allocation>> freed_;  ///< Freed last, when other threads can go on again.
 };
 
-void Collector::collect_due() {
+void Collector::collect_due() noexcept try {
   const std::scoped_lock lock(collecting_);
   // Another thread may have done it while this one waited.
   if (due_) Collection(*this).run();
+} catch (
+    ...) {  // NOLINT(bugprone-empty-catch): nothing was freed, and a later collection finds the same garbage
 }
 
 void Collector::collect() {

@@ -24,51 +24,57 @@ Root Collector::add(std::unique_ptr<Allocation> allocation) {
   auto& [lowest, highest] = bounds_[added.borrowed() && added.size == 0 ? 1 : 0];
   lowest = std::min(lowest, added.address);
   highest = std::max(highest, added.address + added.size);
-  Root root = root_of(&added, lock);
-  if (added.segments.has_pointers()) {
-    const std::scoped_lock tracing(mutex_);
-    start_tracing(added, 0);
-  }
-  return root;
+  added.traced_ = added.segments.has_pointers();
+  return root_of(&added, lock);
 }
 
 Root Collector::root_of(Allocation* allocation, std::unique_lock<std::mutex>& lock) {
-  if (allocation != nullptr && allocation->roots_++ == 0 && allocation->exposed()) candidates_.erase(allocation);
+  if (allocation == nullptr) return nullptr;
+  if (allocation->roots_ == 0) {
+    if (allocation->traced()) traced_roots_.insert(allocation);
+    if (allocation->exposed()) candidates_.erase(allocation);
+  }
+  ++allocation->roots_;
   // If the shared_ptr cannot be made it calls `release`, which takes the lock.
   lock.unlock();
-  return allocation == nullptr ? nullptr : Root(allocation, [this](Allocation* held) { release(*held); });
+  return {allocation, [this](Allocation* held) { release(*held); }};
 }
 
 void Collector::release(Allocation& allocation) noexcept {
-  // It is freed after the lock is released, since a free can wait for the device and release other roots.
+  // These are freed after the lock is released, since a free can wait for the device and release other roots.
   std::unique_ptr<Allocation> freed;
+  std::vector<std::unique_ptr<Allocation>> also_freed;
   const std::scoped_lock lock(mutex_);
   if (--allocation.roots_ != 0) return;
   // A candidate that was given a root for a while is still where the last collection met it.
   const bool is_known_to_live = allocation.reached_in_ == collections_;
-  if (allocation.traced() && !is_known_to_live) {
-    drop_anchors({allocation.address, allocation.size});
-    cost_.bytes -= std::min(cost_.bytes, allocation.size);
+  if (allocation.traced()) {
+    traced_roots_.erase(&allocation);
+    if (!is_known_to_live) {
+      drop_anchors({allocation.address, allocation.size});
+      cost_.bytes -= std::min(cost_.bytes, allocation.size);
+    }
   }
-  if (!allocation.exposed()) {
-    freed = remove(allocation);
+  if (allocation.exposed() && !traced_roots_.empty()) {
+    candidates_.insert(&allocation);
+    if (!is_known_to_live) add_garbage({allocation.weight(), 1});
     return;
   }
-  candidates_.insert(&allocation);
-  if (!is_known_to_live) add_garbage({allocation.weight(), 1});
+  freed = remove(allocation);
+  // With no pointer left to start from, nothing can lead to a candidate.
+  while (traced_roots_.empty() && !candidates_.empty()) also_freed.push_back(remove(**candidates_.begin()));
 }
 
 std::unique_ptr<Allocation> Collector::remove(Allocation& allocation) {
   if (allocation.exposed() || allocation.traced()) {
     views_.forget(allocation);
     candidates_.erase(&allocation);
-    traced_.erase(&allocation);
   }
   return table_.remove(allocation);
 }
 
 void Collector::start_tracing(Allocation& allocation, std::uint8_t word_step) {
-  traced_.insert(&allocation);
+  if (allocation.roots_ != 0) traced_roots_.insert(&allocation);
   allocation.traced_ = true;
   if (allocation.word_step_ != 1) allocation.word_step_ = word_step;
 }
@@ -114,7 +120,7 @@ void Collector::collect_if_cheap() {
     const std::scoped_lock lock(mutex_);
     if (garbage_.bytes == 0) return;
     // Each synchronise counts as a step, so that a costly collection comes at last too.
-    if (++garbage_.steps + kCheapSteps >= cost_.steps) due_ = true;
+    if (++garbage_.steps + garbage_.bytes / kBytesInStep + kCheapSteps >= cost_.steps) due_ = true;
   }
   collect_if_due();
 }

@@ -54,14 +54,16 @@ class Collector {
   void note(const PointerWrite& write);
   /// The buffer that the pointer at `slot` leads to. Null if `address` lies in none.
   std::shared_ptr<const Buffer> resolve(Address slot, Address address, const TypeRef& pointee);
-  /// The one of cubind's own allocations that `address` lies in, or at the very end of. Null if there is none.
+  /// The one of cubind's own allocations that `address` lies in, or at the very end of. Null if there is
+  /// none.
   Root find(Address address);
   /// Null if that allocation has been freed.
   Root find(const AllocationTable::Key& key);
 
   /// Frees all that nothing leads to. Blocks, if there are candidates and pointers to read.
   void collect();
-  /// Collects if the garbage that may be waiting outweighs the cost of finding it.
+  /// Collects if the garbage that may be waiting outweighs the cost of finding it. It never fails, since the
+  /// caller's own work can go on without it.
   void collect_if_due() {
     if (due_.load(std::memory_order_relaxed)) collect_due();
   }
@@ -82,10 +84,13 @@ class Collector {
     std::uint64_t steps = 0;
   };
 
-  /// Gives a new root, or null for null, and releases the lock.
+  static constexpr std::uint64_t kBytesInStep =
+      2048;  ///< How many a collection reads in the time of one step.
+
+  /// Gives a new root and releases the lock. Null gives null.
   Root root_of(Allocation* allocation, std::unique_lock<std::mutex>& lock);
   void release(Allocation& allocation) noexcept;
-  void collect_due();
+  void collect_due() noexcept;
 
   // The rest need `mutex_`.
   void start_tracing(Allocation& allocation, std::uint8_t word_step);
@@ -104,7 +109,7 @@ class Collector {
   std::mutex mutex_;  ///< Taken last. It guards the rest, and is never held while the device is waited for.
   AllocationTable table_;
   std::unordered_set<Allocation*> candidates_;
-  std::unordered_set<Allocation*> traced_;
+  std::unordered_set<Allocation*> traced_roots_;  ///< If there is none, there is no candidate either.
   BoundViews views_;
   std::vector<Anchor> anchors_;  ///< By slot.
   Amount garbage_;               ///< What may have become garbage since the last collection began.

@@ -32,7 +32,9 @@ std::vector<PointerSlot> pointer_slots(const Type& type) {
 void Segments::add(std::uint64_t offset, const TypeRef& type, ShapeView shape) {
   constexpr std::size_t kSearchedRows = 16;
   const ShapeView rest = shape.empty() ? shape : shape.subspan(1);
-  const auto is_same = [&](const Row& row) { return row.type == type && std::ranges::equal(row.shape, rest); };
+  const auto is_same = [&](const Row& row) {
+    return row.type == type && std::ranges::equal(row.shape, rest);
+  };
   const auto recent = rows_.end() - static_cast<std::ptrdiff_t>(std::min(rows_.size(), kSearchedRows));
   const auto row = static_cast<std::size_t>(std::find_if(recent, rows_.end(), is_same) - rows_.begin());
   if (row == rows_.size()) rows_.push_back({type, {rest.begin(), rest.end()}, cubind::has_pointers(*type)});

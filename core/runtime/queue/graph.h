@@ -2,7 +2,6 @@
 
 #include <set>
 
-
 #include "runtime/queue/repeater.h"
 #include "runtime/queue/stream.h"
 

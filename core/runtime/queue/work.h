@@ -28,8 +28,8 @@ class Work {
   void write(Address to, ByteView bytes) const;
   /// Copies between two buffers of one shape and element size, which do not overlap.
   void copy(const Buffer& to, const Buffer& from) const;
-  /// Uploads the host data that converted pointers lead to. A recording keeps what they lead to alive, and puts
-  /// that data back in each replay. Hold the result until the pointers have been written.
+  /// Uploads the host data that converted pointers lead to. A recording keeps what they lead to alive, and
+  /// puts that data back in each replay. Hold the result until the pointers have been written.
   [[nodiscard]] Upload::Result commit(Upload& upload) const;
 
   /// Calls `queue_steps`, which does what `write` describes and allocates nothing.

@@ -128,7 +128,8 @@ void Jagged::publish() {
   if (length_table_->count() < total) length_table_ = grown(length_table_, 2 * total);
   const Address end = pointer_table_->address + before * sizeof(Address);
   PointerWrite rows{.to = {end, new_pointers_.size() * sizeof(Address)}};
-  for (const auto& [row, buffer] : row_buffers_) rows.pointers.push_back({end + row * sizeof(Address), buffer});
+  for (const auto& [row, buffer] : row_buffers_)
+    rows.pointers.push_back({end + row * sizeof(Address), buffer});
   Work::immediate(device, nullptr).write_pointers(std::move(rows), [&] {
     device.upload(end, std::as_bytes(std::span(new_pointers_)), nullptr);
   });

@@ -39,7 +39,7 @@ class Jagged {
   std::vector<std::int32_t> new_lengths_;
   std::vector<std::size_t> gathered_;  ///< Which of `new_pointers_` are still offsets.
   std::vector<std::pair<std::size_t, BufferRef>> row_buffers_;  ///< Which of them lie in which buffer.
-  std::vector<Root> uploaded_;  ///< The blocks that the others lie in.
+  std::vector<Root> uploaded_;                                  ///< The blocks that the others lie in.
   // The tables, with room to grow, and their filled parts.
   BufferRef pointer_table_;
   BufferRef length_table_;

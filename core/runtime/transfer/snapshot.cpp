@@ -109,7 +109,8 @@ Snapshot::Snapshot(const Region& region, bool deep, const Stream* stream)
   const Work work = begin_read(region, stream);
   const BufferRef scratch = scratch_for(work, region);
   // Another thread may replace a pointer that was just read. Its target must last until it has a root here.
-  const Collector::Blocked blocked = has_pointers(*type_) ? device_.collector.block_collection() : Collector::Blocked();
+  const Collector::Blocked blocked =
+      has_pointers(*type_) ? device_.collector.block_collection() : Collector::Blocked();
   if (region.buffer != nullptr && region.buffer->contiguous) {
     root_ = copy_of(*region.buffer, work.queue());
     visit_later(*region.buffer, root_);
@@ -177,7 +178,8 @@ void Snapshot::visit(const Unvisited& elements, bool deep, Queue* queue) {
       const auto address = load<Address>(entry->first);
       if (address == 0) continue;
       const TypeRef pointee = share(elements.type, slot.type->element);
-      found.buffer = device_.collector.resolve(elements.address != 0 ? elements.address + offset : 0, address, pointee);
+      found.buffer =
+          device_.collector.resolve(elements.address != 0 ? elements.address + offset : 0, address, pointee);
       if (!found.buffer) found.buffer = make_unowned(device_, address, pointee);
       if (!deep || !found.buffer->allocation || found.buffer->is_texture()) continue;
       found.data = copy_of(*found.buffer, queue);

@@ -40,7 +40,8 @@ AddressRange extent_of(const Buffer& buffer) {
 /// Lets `produce` fill contiguous memory: the buffer's own, or scratch memory that is then copied into it.
 /// `pointers` are those among the new contents that lead to buffers.
 template <class Produce>
-void overwrite(const Work& work, const Buffer& buffer, std::vector<BoundPointer> pointers, const Produce& produce) {
+void overwrite(const Work& work, const Buffer& buffer, std::vector<BoundPointer> pointers,
+               const Produce& produce) {
   if (buffer.size() == 0) return;
   const BufferRef scratch = buffer.contiguous ? nullptr : work.scratch(buffer);
   const auto queue_steps = [&] {
@@ -70,7 +71,8 @@ void write_converted(const Work& work, const Buffer& buffer, const Value& value,
   const Destination destination{buffer.type.get(), shape};
   const std::uint64_t size = buffer.size();
   const auto write_bytes = [&](const std::byte* bytes, std::vector<BoundPointer> pointers) {
-    overwrite(work, buffer, std::move(pointers), [&](const Buffer& to) { work.write(to.address, {bytes, size}); });
+    overwrite(work, buffer, std::move(pointers),
+              [&](const Buffer& to) { work.write(to.address, {bytes, size}); });
   };
   work.keep(buffer.allocation);
   if (is_plain_copy(value, destination)) return write_bytes(value.data, {});
@@ -192,7 +194,8 @@ void copy(const Buffer& to, const Buffer& from, const Stream* stream) {
   };
   // A view of plain bytes can move the pointers of its allocation too.
   if (!to.allocation->traced()) return queue_steps();
-  work.write_pointers({written, !to.contiguous, to.contiguous && source.contiguous ? source.address : 0}, queue_steps);
+  work.write_pointers({written, !to.contiguous, to.contiguous && source.contiguous ? source.address : 0},
+                      queue_steps);
 }
 
 }  // namespace cubind

@@ -60,7 +60,8 @@ void Upload::pointer(const Value& from, const Type& to, std::byte* out) {
     device_.collector.trace_through(*allocation, to);
   }
   const bool has_slot = frame_.gathered || frame_.address != 0;
-  (frame_.gathered ? nested_ : pointers_).push_back({has_slot ? frame_.address + offset : 0, std::move(target.buffer)});
+  (frame_.gathered ? nested_ : pointers_)
+      .push_back({has_slot ? frame_.address + offset : 0, std::move(target.buffer)});
 }
 
 Upload::Target Upload::place_row(const Value& from, const Type& pointer) {

@@ -1,4 +1,4 @@
-"""Pointers that travel, between the levels of a struct and through device copies, still own their targets."""
+"""Pointers that travel between the levels of a struct, or through copies, keep their targets and views."""
 
 import gc
 import sys
@@ -44,7 +44,7 @@ def mod(dev):
 
 @pytest.fixture(params=["small", "large", "buffer"])
 def target(request, dev):
-    """Makes data for a `float*` whose only owner will be the holder of that pointer."""
+    """Makes data for a `float*` that only this pointer will keep alive."""
 
     def make(value):
         data = np.full(4 if request.param == "small" else LARGE, value, np.float32)
@@ -59,10 +59,10 @@ def settled(dev):
     return dev.statistics().bytes_in_use
 
 
-def firsts(dev, holder):
+def firsts(dev, root):
     """The first number at each level. A pointer to freed memory would read as an address, or be refused."""
     settled(dev)
-    tree = holder.read(deep=True)
+    tree = root.read(deep=True)
     return tree["data"][0], tree["leaf"]["data"][0]
 
 
@@ -76,7 +76,7 @@ def test_a_kernel_may_trade_pointers_between_the_levels_of_a_global(dev, mod, ta
     assert firsts(dev, mod.symbol("tree")) == (2, 3)
 
 
-def test_and_between_those_of_a_buffer_and_of_its_copy(dev, mod, target):
+def test_a_kernel_may_trade_pointers_between_the_levels_of_a_buffer_that_is_then_copied(dev, mod, target):
     tree = dev.array({"data": target(1), "leaf": {"data": target(2)}}, mod.type("Tree"))
     mod.kernel("trade_in")[1, 1](tree)
     tree["data"].fill(target(3))
@@ -158,7 +158,7 @@ def test_what_is_written_into_a_nested_struct_may_be_traded_too(dev, mod, target
     assert firsts(dev, mod.symbol("tree")) == (2, 3)
 
 
-def test_a_copy_of_a_nested_struct_owns_what_was_traded_into_it(dev, mod, target):
+def test_a_copy_of_a_nested_struct_keeps_what_was_traded_into_it(dev, mod, target):
     mod["tree"] = {"data": target(1), "leaf": {"data": target(2)}}
     mod.kernel("trade_global")[1, 1]()
     copy = mod["tree.leaf"].copy()
@@ -189,7 +189,7 @@ def test_a_target_that_is_replaced_at_either_level_is_freed(dev, mod):
     assert settled(dev) == before - 2 * size
 
 
-def test_so_is_one_that_was_replaced_before_a_jagged_array_grew(dev, mod):
+def test_a_target_that_was_replaced_before_a_jagged_array_grew_is_freed(dev, mod):
     before = settled(dev)
     rows = dev.jagged([[{"data": dev.zeros(LARGE, "float")}]], mod.type("Leaf"))
     rows[0].write([{"data": None}])
@@ -198,7 +198,7 @@ def test_so_is_one_that_was_replaced_before_a_jagged_array_grew(dev, mod):
     assert settled(dev) - before < 100
 
 
-def test_a_synchronise_reads_back_no_large_nested_structs_but_frees_them(host):
+def test_a_synchronise_collects_only_if_the_garbage_is_worth_the_reading(host):
     def bind_borrowed(path):
         array = np.zeros(1, np.float32)
         mod[path] = host.wrap(array)
@@ -234,7 +234,7 @@ def test_a_graph_may_overwrite_a_pointer_that_it_has_copied(dev, mod):
     source, copy = dev.array({"data": [1]}, mod.type("Leaf")), dev.zeros(2, mod.type("Leaf"))
     with dev.record() as graph:
         copy[0].write(source)
-        # Enough for the source to read itself back at once.
+        # Enough to make a collection due.
         source.write({"data": dev.array(np.full(64 * LARGE, 2, np.float32))})
         copy[1].write(source)
         source.write({"data": None})
@@ -265,7 +265,7 @@ def test_a_graph_may_trade_into_a_struct_that_it_has_written_and_copy_that(dev, 
     assert copy.read(deep=True) == {"data": [3]}
 
 
-def test_a_copy_of_one_element_among_many_owns_its_own_target_alone(dev, mod):
+def test_a_copy_of_one_element_among_many_keeps_only_its_own_target_alive(dev, mod):
     before = settled(dev)
     whole = dev.array(np.arange(10), "float")
     leaves = [(dev.array([i], "float"),) for i in range(500)] + [(whole[2:4],), (whole[2:7],)]
@@ -277,7 +277,7 @@ def test_a_copy_of_one_element_among_many_owns_its_own_target_alone(dev, mod):
     assert copy.read(deep=True) == [{"data": [7]}, {"data": [2, 3]}, {"data": [2, 3, 4, 5, 6]}]
 
 
-def test_so_does_a_strided_copy(dev, mod):
+def test_a_strided_copy_keeps_only_its_own_targets_alive(dev, mod):
     before = settled(dev)
     source = dev.array(
         [[(dev.array([i + j], "float"),) for i in range(300)] for j in (0, 1)], mod.type("Leaf")
@@ -345,7 +345,7 @@ def test_each_replay_points_at_the_host_data_as_it_was_recorded(dev, mod, length
     assert mod["other"].read()[0] == 6
 
 
-def test_and_at_the_nested_structs_as_they_were(dev, mod, target):
+def test_each_replay_points_at_the_nested_structs_as_they_were_recorded(dev, mod, target):
     leaves = dev.zeros(2, mod.type("Tree"))
     with dev.record() as graph:
         mod["tree.leaf"] = {"data": target(2)}
@@ -377,7 +377,7 @@ def test_a_nested_struct_that_is_put_back_may_be_traded_with_again(dev, mod, tar
     assert firsts(dev, mod.symbol("tree")) == (2, 3)
 
 
-def test_and_so_may_what_grew_behind_it_meanwhile(dev, mod):
+def test_a_list_that_grew_while_it_was_unbound_may_be_reversed(dev, mod):
     mod["head"] = {"value": 0, "next": None}
     first = tail = mod["head"]
     for value in (1, 2, 3):
@@ -393,7 +393,7 @@ def test_and_so_may_what_grew_behind_it_meanwhile(dev, mod):
     assert mod.symbol("head").read(deep=True)["next"]["next"]["next"] == {"value": 0, "next": None}
 
 
-def test_even_if_a_copy_shared_it_meanwhile(dev, mod):
+def test_a_list_that_grew_while_only_a_copy_led_to_it_may_be_reversed(dev, mod):
     root = dev.array({"value": 0, "next": {"value": 1, "next": None}}, mod.type("Node"))
     first, copy = root.read()["next"], root.copy()
     root["next"].write(None)
@@ -409,12 +409,12 @@ def test_even_if_a_copy_shared_it_meanwhile(dev, mod):
     assert root.read(deep=True)["next"]["next"]["next"] == {"value": 1, "next": None}
 
 
-def test_two_nested_arrays_that_take_turns_cause_no_read_backs(host):
+def test_two_nested_arrays_that_take_turns_cause_no_collection(host):
     mod, handles = host.compile(SOURCE), []
     for length in (400, 300):
         mod["tree.leaf"] = [(host.zeros(1, "float"),) for _ in range(length)]
         handles.append(mod["tree.leaf"])
-    # Only a read-back would give this back.
+    # Only a collection would give this back.
     array = np.zeros(1, np.float32)
     alive, mod["other"] = weakref.ref(array), host.wrap(array)
     del array
@@ -445,8 +445,8 @@ def test_a_kernel_may_move_a_pointer_to_an_odd_place_in_packed_structs(dev):
             mod.kernel("shift_global")[1, 1]()
             mod.kernel("shift")[1, 1](buffer)
     settled(dev)
-    for holder in (mod.symbol("slots"), buffer):
-        assert [slot["data"] for slot in holder.read(deep=True)] == [[2], [1]]
+    for slots in (mod.symbol("slots"), buffer):
+        assert [slot["data"] for slot in slots.read(deep=True)] == [[2], [1]]
 
 
 def test_a_nested_struct_lets_go_of_what_a_kernel_moved_out_of_it(dev, mod):
@@ -524,43 +524,27 @@ def test_overlapping_arrays_of_any_size_stay_while_a_pointer_is_inside_them(host
     assert [piece() is not None for piece in alive] == [True, True, True, False, False, True]
 
 
-def test_synchronising_comes_round_to_each_of_many_holders(host):
+def test_synchronising_often_enough_collects_even_among_many_buffers_with_pointers(host):
     array = np.zeros(1, np.float32)
     alive, borrowed = weakref.ref(array), host.wrap(array)
     kept = host.zeros(1, "float")
-    holders = [host.zeros((), "float*") for _ in range(100)]
-    for holder in holders:
-        holder.write(borrowed if holder is holders[60] else kept)
-        holder.write(kept)
+    tables = [host.zeros((), "float*") for _ in range(100)]
+    for table in tables:
+        table.write(borrowed if table is tables[60] else kept)
+        table.write(kept)
     host.synchronize()
     del array, borrowed
-    for _ in holders:
+    for _ in tables:
         host.synchronize()
     assert alive() is None
 
 
-def test_and_at_once_to_one_that_is_written_again(host):
-    kept = host.zeros(1, "float")
-    holders = [host.zeros((), "float*") for _ in range(500)]
-    for holder in holders * 2:
-        holder.write(kept)
-    host.synchronize()
-    for holder in holders[::100]:
-        array = np.zeros(1, np.float32)
-        alive = weakref.ref(array)
-        holder.write(host.wrap(array))
-        holder.write(kept)
-        del array
-        host.synchronize()
-        assert alive() is None
-
-
-def test_statistics_miss_no_holder_while_another_thread_synchronises(host):
+def test_statistics_miss_no_garbage_while_another_thread_synchronises(host):
     def synchronise():
         while not done.is_set():
             host.synchronize()
 
-    kept, holders = host.zeros(1, "float"), [host.zeros((), "float*") for _ in range(20_000)]
+    kept, tables = host.zeros(1, "float"), [host.zeros((), "float*") for _ in range(20_000)]
     before, done = settled(host), threading.Event()
     thread = threading.Thread(target=synchronise)
     thread.start()
@@ -568,8 +552,8 @@ def test_statistics_miss_no_holder_while_another_thread_synchronises(host):
         for _ in range(5):
             replaced = host.zeros(1, "float")
             for target in (replaced, kept):
-                for holder in holders:
-                    holder.write(target)
+                for table in tables:
+                    table.write(target)
             del replaced
             assert host.statistics().bytes_in_use == before
     finally:
