@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from . import compiling, probe, with_c, with_cubind
+from . import compiling, lifetime, probe, with_c, with_cubind
 from .model import AbsentError, Contender, Row, Target
 from .workload import Rounds, Workload
 
@@ -16,9 +16,11 @@ class Sizes:
     words: int = 1 << 28
     rows: int = 100_000
     structs: int = 10_000
+    linked: int = 1_000_000
+    slots: int = 2000
 
 
-QUICK = Sizes(steps=20, words=1 << 20, rows=200, structs=100)
+QUICK = Sizes(steps=20, words=1 << 20, rows=200, structs=100, linked=1000, slots=20)
 
 # Ten times the work may cost a little more than ten times as much, since it no longer fits the caches.
 LINEAR = 13
@@ -226,6 +228,57 @@ def _memory_rows(sizes: Sizes) -> list[Row]:
     ]
 
 
+def _lifetime_rows(sizes: Sizes) -> list[Row]:
+    neighbours = {
+        "alone": lifetime.Neighbours(),
+        f"beside {sizes.words >> 18} MiB": lifetime.Neighbours(words=sizes.words),
+        f"beside {sizes.linked:,} structs": lifetime.Neighbours(structs=sizes.linked),
+    }
+    alone, *others = neighbours
+
+    def rebinding(name: str, size: str, length: int, count: int) -> Row:
+        return Row(
+            name,
+            f"Point a global at {size} of new host data, from Python",
+            "us",
+            count,
+            [
+                Contender(key, partial(lifetime.rebind, near=near, length=length))
+                for key, near in neighbours.items()
+            ],
+            [Target(key, 2, (alone,)) for key in others],
+            rounds=5,
+        )
+
+    small, large = (f"{sizes.slots * scale:,} slots" for scale in (1, 10))
+    return [
+        # Each round is long enough for several collections beside the structs.
+        rebinding("rebind", "16 bytes", 4, 10 * sizes.steps),
+        rebinding("rebind-large", "4 MiB", 1 << 20, sizes.steps // 20),
+        Row(
+            "waiting",
+            "Most memory that waits to be freed, while a global is pointed at 4 MiB arrays",
+            "MiB",
+            sizes.steps // 10,
+            [Contender(key, partial(lifetime.waiting, near=near)) for key, near in neighbours.items()],
+            [Target(key, 64 + near.pointer_bytes / 2**20) for key, near in neighbours.items()],
+            rounds=1,
+        ),
+        Row(
+            "slot",
+            "Set one slot of a table of pointers, then synchronise",
+            "us",
+            sizes.steps,
+            [
+                Contender(small, partial(lifetime.set_slot, slots=sizes.slots)),
+                Contender(large, partial(lifetime.set_slot, slots=10 * sizes.slots)),
+            ],
+            [Target(large, 1.3, (small,))],
+            rounds=7,
+        ),
+    ]
+
+
 def _compile_row() -> Row:
     alone, cold = "NVRTC alone", "cubind, cold"
     new_cold, new_warm = "cubind, cold, new process", "cubind, warm, new process"
@@ -282,6 +335,7 @@ def make_rows(sizes: Sizes) -> list[Row]:
     return [
         *_launch_rows(sizes.steps),
         *_memory_rows(sizes),
+        *_lifetime_rows(sizes),
         _compile_row(),
         *_growth_rows("rows", sizes.rows, with_cubind.rows, probe.rows_bytes),
         *_growth_rows("structs", sizes.structs, with_cubind.structs, probe.structs_bytes),

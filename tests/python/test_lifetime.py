@@ -43,7 +43,7 @@ DATA = [1, 2, 3, 4]
 
 @pytest.fixture
 def mod(dev):
-    with dev.compile(SOURCE) as module:
+    with dev.compile(SOURCE, types=["Link", "Tagged"]) as module:
         yield module
 
 

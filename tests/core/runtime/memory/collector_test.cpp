@@ -12,7 +12,7 @@ constexpr const char* collector_source = R"(
   struct Link { Link* other; };
   __device__ const float* table;
   __global__ void set(const float* p) { table = p; }
-  __global__ void first(const float* p, float* out) { *out = *p; }
+  __device__ Link* links;
   __global__ void reverse(const Row* in, Row* out, int n) { out[threadIdx.x] = in[n - 1 - threadIdx.x]; }
   __device__ float* A;
   __global__ void keep(Box* box) { box->p = A; }

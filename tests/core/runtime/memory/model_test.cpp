@@ -320,7 +320,8 @@ TEST_P(CollectorModel, AfterEachStepExactlyWhatCanBeReachedIsInUse) {
       SCOPED_TRACE("seed " + std::to_string(seed) + ", step " + std::to_string(step));
       world.step();
       ASSERT_EQ(statistics().allocations_in_use - before, world.reachable());
-      if (step % 20 == 0) ASSERT_NO_FATAL_FAILURE(world.verify());
+      if (step % 20 != 0) continue;
+      ASSERT_NO_FATAL_FAILURE(world.verify());
     }
   }
 }
@@ -357,7 +358,8 @@ TEST_P(CollectorModel, APointerThatIsAlwaysOnTheMoveIsNeverMissed) {
   const Value node = list({tuple({one(int64_t{42}), list({pointer_to(0), pointer_to(0)})})});
   ok(cubind_buffer_fill(a, node.get(), 0));
   const std::vector arguments = {pointer_to(a), one(0), pointer_to(b), one(0)};
-  const Handle bound = bind(swap, threads(1), arguments), graph = make(cubind_graph_begin, device());
+  const Handle bound = capi_test::bind(swap, threads(1), arguments),
+               graph = make(cubind_graph_begin, device());
   ok(cubind_launch_run(bound));
   ok(cubind_graph_end(graph));
   const auto copy = [](cubind_buffer to, cubind_buffer from) {
