@@ -1,6 +1,7 @@
 """What the collector costs: rebinding a pointer beside other data, and the memory that waits meanwhile."""
 
 from dataclasses import dataclass
+from functools import cache
 from weakref import WeakSet
 
 import numpy as np
@@ -20,6 +21,11 @@ SPAN_BYTES = 16
 ARRAY_LENGTH = 1 << 20
 
 
+@cache
+def _spans(count: int) -> list[tuple[int, np.ndarray]]:
+    return [(1, row) for row in np.ones((count, 1), np.int32)]
+
+
 @dataclass(frozen=True)
 class Neighbours:
     """What else the module's globals keep alive."""
@@ -37,7 +43,7 @@ class Neighbours:
         if self.words:
             module["plain"] = device.empty(self.words, np.int32)
         if self.structs:
-            module["spans"] = [(1, row) for row in np.ones((self.structs, 1), np.int32)]
+            module["spans"] = _spans(self.structs)
         return module
 
 
