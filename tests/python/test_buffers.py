@@ -111,7 +111,7 @@ def test_large_copies_arrive_whole_and_are_done_with_the_host_array(dev, count, 
     assert np.array_equal(uploaded.read(), np.arange(count))
 
 
-def test_a_conversion_with_rows_larger_than_a_chunk(dev):
+def test_rows_larger_than_a_staging_chunk_are_converted(dev):
     data = np.arange(2_400_000).reshape(2, -1)
     assert np.array_equal(dev.array(data, np.int32).read(), data)
 
@@ -147,7 +147,7 @@ def test_empty_buffers_work(dev):
         ("anything", 2, "char", 0),
     ],
 )
-def test_buffers_that_fit_a_pointer(dev, kernel, shape, kind, first):
+def test_a_buffer_of_a_matching_type_fits_a_pointer(dev, kernel, shape, kind, first):
     data = dev.zeros(shape, kind)
     dev.compile(SOURCE).kernel(kernel)[1, 1](data)
     assert np.flatnonzero(data.read()).tolist() == [first]
@@ -157,7 +157,7 @@ def test_buffers_that_fit_a_pointer(dev, kernel, shape, kind, first):
     ("kernel", "shape", "kind"),
     [("vectors", 8, "float"), ("vectors", (2, 4), "int"), ("rows", (3, 2), "float"), ("floats", 2, "float4")],
 )
-def test_buffers_that_need_the_explicit_cast(dev, kernel, shape, kind):
+def test_a_buffer_of_another_type_fits_a_pointer_only_through_a_view(dev, kernel, shape, kind):
     data = dev.zeros(shape, kind)
     found = dev.compile(SOURCE).kernel(kernel)
     with pytest.raises(TypeError, match=r"view\(\)"):

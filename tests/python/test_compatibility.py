@@ -133,12 +133,12 @@ def test_a_saved_program_is_described_as_it_was(release, target):
     assert cut_to(then, now) == then
 
 
-def test_the_python_client(release, dev):
+def test_each_releases_python_client_still_runs(release, dev):
     run_in(release, dev, sys.executable, "client.py")
 
 
 @pytest.mark.parametrize("header", ["its own header", "today's header"])
-def test_the_c_client(release, dev, header, tmp_path):
+def test_each_releases_c_client_still_compiles_and_runs(release, dev, header, tmp_path):
     folder = release if header == "its own header" else surface["HEADER"].parent
     compiler, client = os.environ.get("CC", "cc"), tmp_path / "client"
     library = Path(os.environ["CUBIND_LIBRARY"])

@@ -61,11 +61,11 @@ def sample(gpu, kernel, *arguments, kind="float"):
         ({"edge": "mirror", "normalized_coordinates": True}, 1.1, 40),
     ],
 )
-def test_sampling_one_axis(gpu, options, x, expected):
+def test_a_texture_of_one_axis_is_sampled_as_its_options_say(gpu, options, x, expected):
     assert sample(gpu, "one", gpu.texture([10, 20, 30, 40], "float", **options), x) == expected
 
 
-def test_textures_of_two_and_three_axes_and_of_vectors(gpu):
+def test_textures_of_two_and_three_axes_and_of_vectors_are_sampled(gpu):
     assert sample(gpu, "two", gpu.texture(np.arange(6).reshape(2, 3), "float"), 2, 1) == 5
     assert sample(gpu, "three", gpu.texture(np.arange(24, dtype=np.int32).reshape(2, 3, 4)), kind="int") == 19
     pixels = np.array([[[0] * 4, [255, 0, 0, 255]]], np.uint8)
@@ -151,7 +151,7 @@ def test_a_cooperative_launch_may_synchronise_its_grid(gpu):
         kernel[blocks + 1, 128].cooperative()(data, scratch)
 
 
-def test_clusters(gpu):
+def test_blocks_are_launched_in_clusters(gpu):
     mod = gpu.compile(GROUPS) if gpu.architecture >= 90 else pytest.skip("needs sm_90")
     ranks, fixed = mod.kernel("ranks"), mod.kernel("fixed")
     out = gpu.zeros(16, "int")
@@ -173,7 +173,7 @@ def test_clusters(gpu):
             launcher(out)
 
 
-def test_the_host_device_refuses_them_by_name(host):
+def test_the_host_device_refuses_each_gpu_only_feature_by_name(host):
     launcher = host.compile(PLAIN).kernel("add")[1, 1]
     for misuse, name in [
         (launcher.cooperative(), "cooperative"),
@@ -184,14 +184,14 @@ def test_the_host_device_refuses_them_by_name(host):
             misuse()
 
 
-def test_managed_variables(dev):
+def test_a_managed_variable_is_written_and_read(dev):
     mod = dev.compile(PLAIN)
     mod.update({"total": 100, "data": [1, 2, 3]})
     mod.kernel("add")[1, 3]()
     assert (mod["total"], mod.symbol("total").space) == (106, "managed")
 
 
-def test_a_kernels_attributes(gpu):
+def test_a_kernel_reports_the_resources_that_it_uses(gpu):
     kernel = gpu.compile(PLAIN).kernel("add")
     assert (kernel.static_shared_bytes, kernel.local_bytes, kernel.max_threads) == (256, 0, 1024)
     assert 0 < kernel.registers < 256

@@ -88,7 +88,7 @@ def test_a_graph_can_be_recorded_into_another(dev, mod):
     assert x.read().tolist() == [6]
 
 
-def test_a_long_chain_of_such_graphs_is_released_without_recursion(host):
+def test_a_long_chain_of_nested_graphs_is_released_without_recursion(host):
     x = host.zeros(1, "int")
     with host.record() as graph:
         x.fill(1)

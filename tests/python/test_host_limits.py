@@ -35,7 +35,7 @@ def run(python):
     return run
 
 
-def test_a_host_that_is_short_gives_out_of_memory(run):
+def test_a_host_that_is_short_of_memory_raises_out_of_memory(run):
     run("""
         x, wide = dev.empty(256 * MIB, "char"), dev.zeros(4 * MIB, "__int128")
         leave(80 * MIB)
@@ -65,7 +65,7 @@ def test_a_read_collects_garbage_and_tries_again(run):
     """)
 
 
-def test_a_description_that_ran_short_is_begun_afresh(host):
+def test_describing_a_value_starts_again_after_memory_ran_short(host):
     shortages = [MemoryError()]
 
     class ShortOnce(collections.UserList):

@@ -171,7 +171,7 @@ def test_a_buffer_exports_in_order_and_outlives_its_handle(gpu, peer):
     assert peer.to_host(shared).tolist() == [3, 5, 7, 9]
 
 
-def test_the_cuda_array_interface_both_ways(gpu):
+def test_the_cuda_array_interface_imports_and_exports(gpu):
     cupy = pytest.importorskip("cupy")
     vectors = gpu.array(np.arange(16).reshape(4, 4), "float4")
     assert cupy.asarray(vectors[::2]).get().tolist() == [[0, 1, 2, 3], [8, 9, 10, 11]]
@@ -184,7 +184,7 @@ def test_the_cuda_array_interface_both_ways(gpu):
     del Only
 
 
-def test_bfloat16_from_pytorch(gpu):
+def test_bfloat16_arrays_are_shared_with_pytorch(gpu):
     torch = pytest.importorskip("torch")
     out = torch.zeros(2, device="cuda")
     gpu.compile(SOURCE).kernel("widen")[1, 2](
@@ -208,7 +208,7 @@ def test_jax_arrays_are_read_only_inputs_and_take_our_buffers(gpu, jnp):
     ("name", "make"),
     [("torch", "peer.ones(4, device='cuda')"), ("cupy", "peer.ones(4, 'f4')"), ("jax.numpy", "peer.ones(4)")],
 )
-def test_either_import_order(gpu, python, name, make, peer_first):
+def test_another_library_may_be_imported_before_or_after_cubind(gpu, python, name, make, peer_first):
     if importlib.util.find_spec(name.partition(".")[0]) is None:
         pytest.skip(f"needs {name}")
     starts = [

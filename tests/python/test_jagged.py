@@ -24,7 +24,7 @@ def sums(dev, rows, lengths):
     return out.read().tolist()
 
 
-def test_rows_of_any_length(dev):
+def test_a_jagged_array_holds_rows_of_any_length(dev):
     rows = dev.jagged([[1, 2, 3], [], [4]], np.int32)
     assert (len(rows), rows.lengths.read().tolist()) == (3, [3, 0, 1])
     assert sums(dev, rows, rows.lengths) == [6, 0, 4]
@@ -72,7 +72,7 @@ def test_a_refused_row_holds_no_memory(dev):
     assert dev.statistics().bytes_in_use - before < 100
 
 
-def test_a_rows_length_counts_the_arrays_elements_whatever_a_buffers_are(dev):
+def test_a_rows_length_counts_elements_of_the_jagged_arrays_type(dev):
     matrix = np.ones((3, 4), np.float32)
     assert dev.jagged([matrix, dev.array(matrix)], "float4").lengths.read().tolist() == [3, 3]
     assert dev.jagged([matrix, dev.array(matrix, "float[4]")], "float").lengths.read().tolist() == [12, 12]

@@ -37,7 +37,7 @@ __global__ void sum(int** rows, const int* lengths, long long* sums) {
 """
 
 
-def test_a_constant_and_structs_of_arrays(dev):
+def test_a_kernel_reads_a_constant_and_structs_of_arrays(dev):
     assert dev in cubind.devices()
     mod = dev.compile(STRUCTS)
     mod["K"] = 5
@@ -51,7 +51,7 @@ def test_a_constant_and_structs_of_arrays(dev):
 
 
 @pytest.mark.parametrize("typed", [True, False])
-def test_parameters_of_a_prebuilt_module(dev, typed, tmp_path):
+def test_the_parameters_of_a_prebuilt_module_are_set(dev, typed, tmp_path):
     target = f"sm_{dev.architecture or 75}"
     path = tmp_path / "scale.cubin"
     path.write_bytes(cubind.compile(PARAMETERS, targets=[target]).image(target))
@@ -70,7 +70,7 @@ def test_parameters_of_a_prebuilt_module(dev, typed, tmp_path):
         mod["parms"] = np.float32(1)
 
 
-def test_a_global_pointer_sized_at_run_time(dev):
+def test_a_global_pointer_gets_memory_sized_at_run_time(dev):
     mod = dev.compile(POINTER)
     mod["A"] = dev.zeros(100, np.float32)
     gc.collect()
@@ -106,13 +106,13 @@ RECORDS = np.array([(1, 2)], [("first", "i4"), ("second", "i4")])
     ],
     ids=["record", "0-d", "1-element", "dict", "tuple", "dataclass", "ctypes"],
 )
-def test_a_struct_by_value(dev, pair):
+def test_a_struct_is_passed_by_value(dev, pair):
     out = dev.zeros(400, np.int32)
     dev.compile(PAIR).kernel("put")[1, 400](out, pair)
     assert out.read().tolist() == [2] * 400
 
 
-def test_data_that_stays_on_the_device(dev):
+def test_persistent_data_stays_on_the_device_between_calls(dev):
     before = dev.statistics().bytes_in_use
     kernel = dev.compile(ROWS).kernel("sum")
     sums = dev.zeros(5, np.int64)

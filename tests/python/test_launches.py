@@ -92,7 +92,7 @@ def test_a_name_may_differ_in_case_and_underscores_unless_two_would_match(dev):
         launch(row_count=1, rowCount=2)
 
 
-def test_many_large_unnamed_and_null_arguments(dev, mod):
+def test_many_large_unnamed_and_null_arguments_arrive(dev, mod):
     out = dev.zeros((), "int")
     mod.kernel("many")[1, 1](out, *MANY)
     assert out.read() == sum(i * i for i in MANY)
@@ -152,7 +152,7 @@ def test_over_respects_launch_bounds_and_a_given_block(dev, mod):
     assert out.read() == 7
 
 
-def test_a_3d_grid_and_block(dev, mod):
+def test_a_grid_and_a_block_may_have_three_axes(dev, mod):
     cells = dev.zeros((6, 4, 10), "int")
     mod.kernel("count")[(2, 2, 3), (5, 2, 2)](cells, 10, 4, 6)
     assert (cells.read() == 1).all()
@@ -220,7 +220,7 @@ def test_a_bound_launch_keeps_all_that_it_needs(dev):
     assert (out.read(), len(others)) == (33, 8)
 
 
-def test_threads_whose_first_call_is_a_launch(dev, mod):
+def test_a_launch_may_be_a_threads_first_call(dev, mod):
     step = mod.kernel("step")
     results = [dev.zeros(1, "float") for _ in range(16)]
     barrier = threading.Barrier(16)

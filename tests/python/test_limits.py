@@ -32,7 +32,7 @@ def nested_structs(depth, members="inner"):
     return "\n".join(["typedef char S0;", *levels, f"__device__ S{depth} deep;"])
 
 
-def test_a_list_of_a_million_nodes(dev, mod):
+def test_a_list_of_a_million_nodes_needs_no_recursion(dev, mod):
     node = None
     for value in range(1_000_000):
         node = (value, node)
@@ -63,7 +63,7 @@ def test_a_dict_that_contains_itself_is_refused_where_no_pointer_takes_it(dev, m
         dev.array(loop)
 
 
-def test_both_ends_of_a_buffer_above_4_gib(dev, mod):
+def test_both_ends_of_a_buffer_above_4_gib_can_be_reached(dev, mod):
     with dev.empty(ABOVE_4_GIB, np.uint8) as data:
         assert (data.nbytes, len(data)) == (ABOVE_4_GIB, ABOVE_4_GIB)
         # A truncated offset would land in the first 64 bytes.
@@ -78,7 +78,7 @@ def test_both_ends_of_a_buffer_above_4_gib(dev, mod):
         assert (mod["A"].address, mod["A"].shape) == (data.address + ABOVE_4_GIB - 8, (2,))
 
 
-def test_whole_transfers_above_4_gib(gpu):
+def test_a_transfer_above_4_gib_arrives_whole(gpu):
     source = np.zeros(ABOVE_4_GIB, np.uint8)
     source[:64], source[-64:] = 1, 2
     with gpu.array(source) as first, first.copy() as second:
@@ -90,7 +90,7 @@ def test_whole_transfers_above_4_gib(gpu):
 
 
 @pytest.mark.parametrize("shape", [(0,), (0, 3), (3, 0), (2**40, 0)])
-def test_a_buffer_of_length_0(dev, mod, shape):
+def test_a_buffer_may_have_length_0(dev, mod, shape):
     data = dev.array(np.empty(shape, np.float64), "float")
     data.write(np.empty(shape, np.int8))
     data.write(dev.zeros(shape, "float"))

@@ -39,7 +39,7 @@ def test_kernels_are_found_by_their_cpp_names(dev):
         mod.kernel("plian")
 
 
-def test_a_file_with_options_defines_folders_and_headers(dev, tmp_path):
+def test_a_file_compiles_with_options_defines_folders_and_headers(dev, tmp_path):
     (tmp_path / "include").mkdir()
     (tmp_path / "include" / "far.h").write_text("#define FAR 1")
     (tmp_path / "near.h").write_text("#define NEAR 20")
@@ -77,7 +77,7 @@ def test_a_program_loads_on_each_device(dev):
 
 
 @pytest.mark.parametrize("kind", ["cubin", "ptx", "fatbin"])
-def test_an_image_from_nvcc_with_and_without_its_source(dev, nvcc, kind):
+def test_an_image_from_nvcc_loads_with_and_without_its_source(dev, nvcc, kind):
     path = nvcc(PREBUILT, f"image.{kind}", f"-{kind}", f"-arch=sm_{dev.architecture or 75}")
     modules = [dev.load(path, source=PREBUILT), dev.load(path.read_bytes(), source=PREBUILT)]
     if dev.id != "host":

@@ -100,7 +100,7 @@ def test_half_is_a_type_of_its_own(dev, other):
         kernel[1, 1](dev.zeros(1, other))
 
 
-def test_128_bit_integers(dev):
+def test_integers_of_128_bits_are_written_and_read(dev):
     mod = dev.compile(SOURCE)
     mod.update({"big": -(2**127), "huge": 2**128 - 1})
     assert (mod["big"], mod["huge"]) == (-(2**127), 2**128 - 1)

@@ -61,7 +61,7 @@ def test_a_list_is_uploaded_once_even_where_only_one_tuple_holds_it(host):
 def test_the_package_works_the_same_through_ctypes_alone(python):
     files = [
         str(Path(__file__).with_name(f"test_{name}.py"))
-        for name in ("slips", "launches", "jagged", "symbols", "structs", "pointers")
+        for name in ("slips", "launches", "jagged", "symbols", "structs", "pointers", "interrupts")
     ]
     result = python(
         f"""

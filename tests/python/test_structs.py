@@ -150,7 +150,7 @@ def test_a_buffer_of_structs_fits_by_layout_and_not_by_name(dev, mod):
         kernel(dev.zeros(1, [("id", "i4"), ("v", "f4")]))
 
 
-def test_inherited_packed_over_aligned_and_template_structs(dev, mod):
+def test_inherited_packed_over_aligned_and_template_structs_arrive(dev, mod):
     out = dev.zeros(7, "double")
     mod.kernel("shapes")[1, 1](out, {"b": 1, "d": 2}, (3, 4), 5, {"items": [0, 6], "last": 7})
     assert out.read().tolist() == [1, 2, 3, 4, 5, 6, 7]
@@ -178,7 +178,7 @@ def test_an_anonymous_union_takes_one_whole_member(mod):
         mod["tagged"] = {"tag": 1, "lo": 2}
 
 
-def test_bit_fields(dev, mod):
+def test_bit_fields_are_written_and_read(dev, mod):
     values = {"a": 5, "b": -16, "c": True, "d": -(2**39)}
     flags = dev.array([values], mod.type("Flags"))
     assert flags.read().tolist() == [tuple(values.values())]
@@ -195,7 +195,7 @@ def test_bit_fields(dev, mod):
         mod["flags.b"] = 16
 
 
-def test_a_packed_bit_field_as_wide_as_its_type(dev, mod):
+def test_a_packed_bit_field_may_be_as_wide_as_its_type(dev, mod):
     out = dev.zeros(3, "int")
     mod.kernel("tight")[1, 1](out, (-2, 12345, -77))
     assert out.read().tolist() == [-2, 12345, -77]
@@ -239,7 +239,7 @@ def test_a_read_leaves_alone_the_fields_that_were_not_described(dev, mod, descri
     assert wide.tolist() == [(5, 9.5, 7, 77)]
 
 
-def test_nor_does_the_devices_padding_overwrite_them(dev, mod):
+def test_the_devices_padding_overwrites_no_field_that_a_read_did_not_describe(dev, mod):
     layout = {
         "names": ["tag", "age", "v", "w"],
         "formats": ["i1", "i4", "4f4", "f8"],

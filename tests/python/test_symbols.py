@@ -86,7 +86,7 @@ def test_a_kernel_sees_what_paths_wrote(dev, mod):
     assert np.flatnonzero(mod["grid"]).tolist() == [23]
 
 
-def test_slices(mod):
+def test_a_slice_of_a_global_array_is_written_and_read(mod):
     mod["coeffs[1:3]"] = [20, 30]
     mod["coeffs[5:]"] = [60]
     mod["coeffs[2:2]"] = []

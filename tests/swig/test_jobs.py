@@ -63,7 +63,7 @@ def read(buffer: int, element: int, dtype: type) -> object:
     return array.tolist()
 
 
-def test_constant_and_structs_of_arrays(session: Session) -> None:
+def test_a_kernel_reads_a_constant_and_structs_of_arrays(session: Session) -> None:
     module = session.compile("structs.cu")
     c.cubind_symbol_write(session.own(c.cubind_module_symbol(module, "K")), ints(5), 0)
 
@@ -80,7 +80,7 @@ def test_constant_and_structs_of_arrays(session: Session) -> None:
     assert read(result, c.CUBIND_F32, np.float32) == [12] * 10
 
 
-def test_parameters_of_a_prebuilt_module(session: Session) -> None:
+def test_the_parameters_of_a_prebuilt_module_are_set(session: Session) -> None:
     target = f"sm_{c.cubind_device_get_info(session.device).architecture or 75}"
     program = session.own(c.cubind_program_compile(source("prebuilt.cu"), [target]))
     cubin = c.cubind_program_image(program, target)
@@ -96,7 +96,7 @@ def test_parameters_of_a_prebuilt_module(session: Session) -> None:
         c.cubind_module_symbol(module, "parms")
 
 
-def test_global_pointer(session: Session) -> None:
+def test_a_global_pointer_gets_memory_sized_at_run_time(session: Session) -> None:
     module = session.compile("global_pointer.cu")
     symbol = session.own(c.cubind_module_symbol(module, "A"))
     zeros = c.cubind_buffer_zeros(session.device, c.CUBIND_F32, [100], 0)
@@ -113,7 +113,7 @@ def test_global_pointer(session: Session) -> None:
     assert read(session.own(int(bound)), c.CUBIND_F32, np.float32) == [1000] * 100
 
 
-def test_struct_by_value(session: Session) -> None:
+def test_a_struct_is_passed_by_value(session: Session) -> None:
     fields = [c.cubind_field("second", c.CUBIND_I64, 0), c.cubind_field("first", c.CUBIND_I64, 8)]
     pair = c.cubind_value(session.own(c.cubind_type_struct(fields, 16)), np.array([2, 1], np.int64))
     out = session.zeros(c.CUBIND_I32, 400)
@@ -139,7 +139,7 @@ def test_a_host_enum_is_checked_by_its_names(session: Session) -> None:
         c.cubind_type_enum(c.CUBIND_I8, ["Euler"], [0, 1])
 
 
-def test_data_that_stays_on_the_device(session: Session) -> None:
+def test_persistent_data_stays_on_the_device_between_calls(session: Session) -> None:
     device, module = session.device, session.compile("persistent.cu")
     sums = c.cubind_buffer_zeros(device, c.CUBIND_I64, [5], 0)
 

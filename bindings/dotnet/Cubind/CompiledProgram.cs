@@ -74,7 +74,7 @@ public sealed unsafe class CompiledProgram : Resource
         return new ReadOnlySpan<byte>(data, checked((int)bytes)).ToArray();
     }
 
-    // The bytes that a handle lends would not survive a Dispose on another thread.
+    // A second handle keeps the bytes valid even if another thread disposes this object meanwhile.
     private Handle Retain()
     {
         cubind_retain(Handle, out Handle program).Check();

@@ -35,7 +35,7 @@ public sealed unsafe partial class Device
             throw new BadValueException($"{strides.Length} strides do not match {shape.Length} lengths");
         }
 
-        Hold? hold = owner is null ? null : new Hold(owner);
+        LenderReference? lender = owner is null ? null : new LenderReference(owner);
         Handle buffer;
         try
         {
@@ -50,8 +50,8 @@ public sealed unsafe partial class Device
                     Shape = lengths,
                     Strides = steps,
                     Stream = (ulong)stream,
-                    Release = hold is null ? null : &Hold.ReleaseToken,
-                    Owner = hold is null ? null : hold.Token,
+                    Release = lender is null ? null : &LenderReference.ReleaseToken,
+                    Owner = lender is null ? null : lender.Token,
                     ReadOnly = readOnly ? 1u : 0u,
                 };
                 cubind_buffer_wrap(Handle, array, out buffer).Check();
@@ -59,7 +59,7 @@ public sealed unsafe partial class Device
         }
         catch
         {
-            hold?.Release();
+            lender?.Release();
             throw;
         }
 
@@ -67,7 +67,9 @@ public sealed unsafe partial class Device
         return Weighed<T>(buffer);
     }
 
-    /// <summary>A buffer over a DLPack tensor. On success the tensor is cubind's, which calls its deleter.</summary>
+    /// <summary>
+    /// A buffer over a DLPack tensor. Unless this throws a <see cref="CubindException"/>, cubind calls the deleter.
+    /// </summary>
     /// <typeparam name="T">What the elements are read and written as. On the device they keep their type.</typeparam>
     /// <param name="tensor">The address of a <c>DLManagedTensorVersioned</c>.</param>
     /// <param name="versioned">False if it is of the older <c>DLManagedTensor</c>.</param>
@@ -85,18 +87,9 @@ public sealed unsafe partial class Device
     /// <param name="owner">Kept, as by <see cref="Wrap"/>, as long as the result and the launches bound to it.</param>
     public DeviceStream WrapStream(nint stream, object? owner = null)
     {
-        var hold = new Hold(owner);
-        try
-        {
-            cubind_retain(Handle, out Handle device).Check();
-            cubind_stream_wrap(device, (ulong)stream, out Handle wrapped).Check();
-            wrapped.Hold = hold;
-            return new DeviceStream(wrapped, device);
-        }
-        catch
-        {
-            hold.Release();
-            throw;
-        }
+        cubind_retain(Handle, out Handle device).Check();
+        cubind_stream_wrap(device, (ulong)stream, out Handle wrapped).Check();
+        wrapped.Lender = new LenderReference(owner);
+        return new DeviceStream(wrapped, device);
     }
 }

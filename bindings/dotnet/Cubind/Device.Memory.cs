@@ -29,7 +29,7 @@ public sealed unsafe partial class Device
     public DeviceBuffer<T> Zeros<T>(ReadOnlySpan<long> shape, DeviceType? type = null, DeviceStream? stream = null) =>
         Allocate<T>(shape, type, stream, zeroed: true);
 
-    /// <summary>A new buffer that holds <paramref name="data"/>, and owns copies of the arrays inside it.</summary>
+    /// <summary>A new buffer that holds <paramref name="data"/>. The arrays inside it are uploaded too.</summary>
     /// <typeparam name="T">What the elements are read and written as.</typeparam>
     /// <param name="data">The elements.</param>
     /// <param name="type">
@@ -214,7 +214,7 @@ public sealed unsafe partial class Device
             {
                 made = create() ?? throw new BadValueException($"the factory for '{name}' returned null");
 
-                // This throws before it ends the claim, if another thread disposes the data.
+                // If another thread has disposed the data, this throws before the claim is ended.
                 status = cubind_device_store(device, name, made.Handle);
             }
             catch

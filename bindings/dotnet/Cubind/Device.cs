@@ -108,7 +108,7 @@ public sealed unsafe partial class Device : Resource
         return new DeviceModule(module);
     }
 
-    /// <summary>Counts the memory in use and the copies made so far.</summary>
+    /// <summary>Frees the memory that nothing points to, and then counts what is in use and what was copied.</summary>
     public DeviceStatistics GetStatistics()
     {
         var counts = new Statistics { Size = (uint)sizeof(Statistics) };

@@ -147,7 +147,7 @@ public unsafe class DeviceBuffer : DeviceMemory, IReadable
 
     private protected void Send(in Value value, DeviceStream? stream)
     {
-        // A copy that stopped partway may have overwritten its own source.
+        // A device copy gets no second try: if it stopped partway, it may have overwritten its own source.
         var attempt = new Allocation(onlyOnce: value.Type == CUBIND_BUFFER);
         while (attempt.MustRetry(cubind_buffer_write(Handle, value, stream.OrDefault())))
         {

@@ -7,11 +7,11 @@ namespace Cubind;
 
 /// <summary>
 /// A program loaded on a device, with its own globals. Its kernels and symbols go on working after it is
-/// disposed, and keep it and its buffers alive until they are collected, or until <see cref="Unload"/>.
+/// disposed, and keep its globals alive until they are collected, or until <see cref="Unload"/>.
 /// </summary>
 public sealed unsafe class DeviceModule : Resource
 {
-    // Paths such as table[i] are endless.
+    // There is no end to the paths that a program can ask for, such as table[i] for each i.
     private const int MostCachedSymbols = 4096;
 
     private readonly ConcurrentDictionary<string, Kernel> kernels = new();

@@ -10,7 +10,7 @@ public sealed class DeviceStream : Resource
     private readonly Handle device;
 
     internal DeviceStream(Handle handle, Handle device)
-        : base(handle) => (this.device, Hold) = (device, handle.Hold);
+        : base(handle) => (this.device, Lender) = (device, handle.Lender);
 
     /// <summary>Whether all its work is done.</summary>
     public bool IsDone
@@ -32,7 +32,7 @@ public sealed class DeviceStream : Resource
         }
     }
 
-    internal Hold? Hold { get; }
+    internal LenderReference? Lender { get; }
 
     /// <summary>Makes the stream's later work wait for the point that an event last recorded.</summary>
     public void Wait(DeviceEvent marker)

@@ -25,7 +25,7 @@ public sealed class DeviceTexture : DeviceMemory
         return new DeviceTexture(texture);
     }
 
-    // To the core, .NET's vectors are structs, which no texture holds.
+    // The core sees Vector2 and Vector4 as structs, which a texture cannot hold, so they are viewed as CUDA's vectors.
     private static DeviceBuffer? AsVectors(DeviceBuffer data) =>
         data.ElementType.IsLayoutOf<Vector2>() ? data.Reinterpret<Vector2>(DeviceType.Builtin("float2"))
         : data.ElementType.IsLayoutOf<Vector4>() ? data.Reinterpret<Vector4>(DeviceType.Builtin("float4"))

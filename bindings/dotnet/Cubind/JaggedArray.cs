@@ -11,7 +11,7 @@ namespace Cubind;
 /// <typeparam name="T">What elements are converted to and from.</typeparam>
 public sealed unsafe class JaggedArray<T> : DeviceMemory
 {
-    // Telling the collector takes longer than appending a short row.
+    // Reporting memory to the garbage collector takes longer than appending a short row, so it is done in steps.
     private const long WeightStep = 1 << 20;
 
     private readonly object gate = new();

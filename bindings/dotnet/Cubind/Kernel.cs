@@ -91,7 +91,7 @@ public sealed unsafe partial class Kernel
     /// <inheritdoc cref="Launch(Dim3, Dim3, ArgumentList)"/>
     public void Launch(LaunchConfig config, ArgumentList arguments)
     {
-        // A lone null argument chooses this overload.
+        // C# picks this overload when the only argument is a null literal, which stands for a null pointer.
         Packer packer = (arguments ?? ToList(null)).Pack();
         RunAndDispose(config, packer.Arguments, packer.Count, packer);
     }
@@ -121,7 +121,7 @@ public sealed unsafe partial class Kernel
         {
         }
 
-        launch.Hold = config.Stream?.Hold?.Share();
+        launch.Lender = config.Stream?.Lender?.Share();
         GC.KeepAlive(config.Stream);
         return new BoundLaunch(launch);
     }
@@ -172,7 +172,7 @@ public sealed unsafe partial class Kernel
     private void Run(in LaunchConfig config, Native.Value* values, ulong count, bool hasInOut)
     {
         config.Describe(out Native.LaunchConfig described);
-        // Copying data back can run out of memory after the kernel has run.
+        // Copying data back can run out of memory after the kernel has run, and a second try would run it twice.
         var attempt = new Allocation(onlyOnce: hasInOut);
         while (attempt.MustRetry(Native.cubind_kernel_launch(handle.OpenValue(this), described, values, count)))
         {

@@ -56,7 +56,7 @@ public sealed unsafe class Symbol : IReadable
 
     /// <summary>
     /// Writes a number, struct or array without waiting for the device. An array for a pointer is uploaded, and
-    /// owned by the module.
+    /// lives while any pointer on the device points into it.
     /// </summary>
     public void Write<T>(in T value, DeviceStream? stream = null)
     {
@@ -78,8 +78,8 @@ public sealed unsafe class Symbol : IReadable
     public void Write<T>(Span<T> values, DeviceStream? stream = null) => Write((ReadOnlySpan<T>)values, stream);
 
     /// <summary>
-    /// Sets a pointer to device memory, or a <c>cudaTextureObject_t</c> to a texture. The module keeps that alive
-    /// for as long as one of its globals refers to it. Null unbinds.
+    /// Sets a pointer to device memory, or a <c>cudaTextureObject_t</c> to a texture. That stays alive
+    /// while anything on the device refers to it. Null unbinds.
     /// </summary>
     /// <exception cref="TypeMismatchException">The element types differ.</exception>
     public void Bind(DeviceMemory? memory) => cubind_symbol_bind(handle, memory.OrDefault()).Check();

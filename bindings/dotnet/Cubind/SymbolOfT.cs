@@ -20,6 +20,6 @@ public class ReadOnlySymbol<T>(Symbol symbol)
 /// <param name="symbol">The global.</param>
 public sealed class Symbol<T>(Symbol symbol) : ReadOnlySymbol<T>(symbol)
 {
-    /// <summary>Sets it without waiting for the device. The module keeps alive a buffer that it is given.</summary>
+    /// <summary>Sets it without waiting for the device. A buffer lives while the device points into it.</summary>
     public void Write(in T value, DeviceStream? stream = null) => Untyped.Write(in value, stream);
 }

@@ -9,33 +9,43 @@ import numbers
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _capi
-from ._dtypes import DType, TypeLike, as_dtype, as_type, interface_descr, readable_dtype, unshared
+from ._dtypes import TypeLike, as_dtype, as_type, interface_descr, readable_dtype
 from ._errors import ArgumentError, BadIndexError, BadValueError, TypeMismatchError
-from ._handle import Handle, Pointable, as_tuple, call, call_allocating, info, integer, make, retained, text
+from ._handle import (
+    AnyDevice,
+    Handle,
+    Pointable,
+    as_tuple,
+    call,
+    call_allocating,
+    info,
+    integer,
+    make,
+    retained,
+    text,
+)
 from ._host_limits import new_array
 from ._interop import DLPACK_CPU, DLPACK_CUDA, LEGACY_STREAM, export_dlpack
 from ._memory import BYTES_DATA, VALUE, data_address, describe_array
 from ._native import lib
 from ._results import Shape, Snapshot, shape_at, with_wide_integers
+from ._speedups import Owner, allocate_simple
 from ._stream import StreamLike, stream_handle
-from ._type import Type
+from ._type import DType, Type, unshared
 from ._values import describe
 from ._waiting import wait_to_read
-
-if TYPE_CHECKING:
-    from ._device import Device
 
 _NOT_READ = "a Buffer is device memory: call read() to copy it to the host"
 _pack_length = struct.Struct("q").pack
 
 
-def packed_shape(shape: int | Sequence[int]) -> tuple[bytes, int]:
+def _packed_shape(shape: int | Sequence[int]) -> tuple[bytes, int]:
     """A shape and its rank, as C takes them."""
     lengths = as_tuple(shape)
     return b"".join(_pack_length(integer(length, "a length", -1)) for length in lengths), len(lengths)
@@ -60,9 +70,8 @@ def _is_one_element(data: object) -> bool:
 class _DeviceMemory(Pointable):
     __slots__ = ("_type", "device")
 
-    def __init__(self, handle: int, device: Device, kind: Type | None = None) -> None:
-        self._handle = handle
-        self._live = True
+    def __init__(self, owner: Owner, device: AnyDevice, kind: Type | None = None) -> None:
+        Handle.__init__(self, owner)
         self._type = kind
         self.device = device
 
@@ -91,7 +100,7 @@ class Address(_DeviceMemory):
     def __repr__(self) -> str:
         return (
             f"<cubind.Address {self.address:#x} of {self.type.name}>"
-            if self._live
+            if self._owner
             else "<cubind.Address, released>"
         )
 
@@ -110,9 +119,9 @@ class Buffer(_DeviceMemory):
     @property
     def shape(self) -> Shape:
         """The lengths of its axes; empty for a single element."""
-        with retained(self) as buffer:
-            details = _buffer_info(buffer._handle)
-            return shape_at(details.shape, details.rank)
+        own = retained(self)
+        details = _buffer_info(own.value)
+        return shape_at(details.shape, details.rank)
 
     @property
     def size(self) -> int:
@@ -183,7 +192,7 @@ class Buffer(_DeviceMemory):
 
     def copy(self, stream: StreamLike = None) -> Buffer:
         """A new contiguous buffer with the same contents."""
-        result = self.device.empty(self.shape, self.type, stream)
+        result = allocate(self.device, False, self.shape, self.type, stream)
         call_allocating(lib.cubind_buffer_copy, result._handle, self._handle, stream_handle(stream))
         return result
 
@@ -194,7 +203,7 @@ class Buffer(_DeviceMemory):
 
     def reshape(self, *shape: Any) -> Buffer:
         """A view of another shape. One length may be -1."""
-        return self._view(lib.cubind_buffer_reshape, *packed_shape(shape[0] if len(shape) == 1 else shape))
+        return self._view(lib.cubind_buffer_reshape, *_packed_shape(shape[0] if len(shape) == 1 else shape))
 
     @property
     def T(self) -> Buffer:  # noqa: N802 - NumPy's name
@@ -292,7 +301,7 @@ class Buffer(_DeviceMemory):
         call(lib.cubind_buffer_lend, self._handle, 0)
         # The consumer keeps only this object alive, and an explicit release must not free its memory.
         lent = self._lent = retained(self)
-        details, dtype = _buffer_info(lent._handle), self.type.dtype
+        details, dtype = _buffer_info(lent.value), self.type.dtype
         inner = new_array(dtype.shape, dtype.base).strides
         return {
             "version": 3,
@@ -305,25 +314,40 @@ class Buffer(_DeviceMemory):
         }
 
     def __repr__(self) -> str:
-        if not self._live:
+        if self._owner is None:
             return "<cubind.Buffer, released>"
         return f"<cubind.Buffer of {self.type.name}, shape {self.shape}, on {self.device.id}>"
 
 
-def wrap_pointer(device: Device, handle: int) -> Buffer | Address | Texture:
-    """The owner of a new handle, of the class that fits what it stands for."""
-    details = _buffer_info(handle)
-    return Texture(handle) if details.is_texture else (Buffer if details.owned else Address)(handle, device)
+def allocate(
+    device: AnyDevice, zeroed: bool, shape: int | Sequence[int], like: TypeLike, stream: StreamLike
+) -> Buffer:
+    """See `Device.empty` and `Device.zeros`."""
+    kind, queue = as_type(like), 0 if stream is None else stream_handle(stream)
+    owner = allocate_simple(device._handle, kind._handle, queue, zeroed, shape)
+    if owner is None:
+        function = lib.cubind_buffer_zeros if zeroed else lib.cubind_buffer_empty
+        owner = make(function, device._handle, kind._handle, *_packed_shape(shape), queue)
+    # This is the constructor written out, since calling it would add a tenth to the time.
+    buffer = object.__new__(Buffer)
+    buffer._handle, buffer._owner, buffer._type, buffer.device = owner.value, owner, kind, device
+    return buffer
+
+
+def wrap_pointer(device: AnyDevice, owner: Owner) -> Buffer | Address | Texture:
+    """An object of the class that fits what a new handle stands for."""
+    details = _buffer_info(owner.value)
+    return Texture(owner) if details.is_texture else (Buffer if details.owned else Address)(owner, device)
 
 
 def snapshot(
-    source: Handle, device: Device, deep: bool, stream: StreamLike, writable: bool = False
+    source: Handle, device: AnyDevice, deep: bool, stream: StreamLike, writable: bool = False
 ) -> Snapshot:
     """A host copy of a buffer or symbol."""
     queue = stream_handle(stream)
     wait_to_read(device._handle, queue)
-    handle = make(lib.cubind_snapshot_take, source._handle, bool(deep), queue)
-    return Snapshot(handle, partial(wrap_pointer, device), writable)
+    owner = make(lib.cubind_snapshot_take, source._handle, bool(deep), queue)
+    return Snapshot(owner, partial(wrap_pointer, device), writable)
 
 
 def empty_for(kind: Type, shape: Shape, dtype: TypeLike | None) -> NDArray[Any]:

@@ -8,17 +8,17 @@ import itertools
 import math
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _capi
-from ._buffer import Buffer, Texture, packed_shape, wrap_pointer
+from ._buffer import Buffer, Texture, allocate, wrap_pointer
 from ._dtypes import TypeLike, as_type
-from ._errors import ArgumentError, BadValueError, TypeMismatchError, error_for
-from ._graph import Graph
+from ._errors import ArgumentError, BadValueError, TypeMismatchError
+from ._graph import Graph, recording
 from ._handle import Handle, Pointable, as_tuple, call, call_allocating, info, integer, make, text
 from ._host_limits import new_array, with_host_memory
 from ._inference import type_of_list, type_of_row
@@ -28,15 +28,13 @@ from ._memory import borrowed_bytes, refuse_released_view
 from ._module import Module
 from ._native import lib
 from ._program import CompileOptions, Program, SourceLike, describe_source, path_text
-from ._speedups import allocate
+from ._speedups import Owner, as_output
 from ._stream import Event, Stream, StreamLike, native_stream, stream_handle
 from ._type import Type
 from ._values import describe
 from ._waiting import wait_for
 
 _EDGES = ("clamp", "border", "wrap", "mirror")
-# No handle. A call that fails, or is never made, leaves it in its output.
-_UNANSWERED = 2**64 - 1
 
 
 class Statistics(NamedTuple):
@@ -68,9 +66,9 @@ class Device(Handle):
 
     __slots__ = ("architecture", "id", "multiprocessors", "name", "total_memory")
 
-    def __init__(self, handle: int) -> None:
-        super().__init__(handle)
-        details = info(lib.cubind_device_get_info, handle, _capi.DeviceInfo)
+    def __init__(self, owner: Owner) -> None:
+        super().__init__(owner)
+        details = info(lib.cubind_device_get_info, owner.value, _capi.DeviceInfo)
         self.id: str = details.id.decode()
         """Such as "cuda:0" or "host"."""
         self.name: str = details.name.decode()
@@ -112,27 +110,17 @@ class Device(Handle):
 
     def empty(self, shape: int | Sequence[int], type: TypeLike, stream: StreamLike = None) -> Buffer:
         """A buffer with undefined contents. A type is a Type, a dtype or a built-in C++ name."""
-        return self._allocate(False, shape, type, stream)
+        return allocate(self, False, shape, type, stream)
 
     def zeros(self, shape: int | Sequence[int], type: TypeLike, stream: StreamLike = None) -> Buffer:
         """A buffer of zero bytes."""
-        return self._allocate(True, shape, type, stream)
-
-    def _allocate(
-        self, zeroed: bool, shape: int | Sequence[int], like: TypeLike, stream: StreamLike
-    ) -> Buffer:
-        kind, queue = as_type(like), 0 if stream is None else stream_handle(stream)
-        handle = allocate(self._handle, kind._handle, queue, zeroed, shape)
-        if not handle:
-            function = lib.cubind_buffer_zeros if zeroed else lib.cubind_buffer_empty
-            handle = make(function, self._handle, kind._handle, *packed_shape(shape), queue)
-        return Buffer(handle, self, kind)
+        return allocate(self, True, shape, type, stream)
 
     def array(self, data: object, type: TypeLike | None = None, stream: StreamLike = None) -> Buffer:
         """A buffer that holds host data, converted to `type` if that is given.
 
-        Host data given for pointer members is uploaded too, and owned by the buffer. Another library's device
-        array is copied, and not converted.
+        Host data given for pointer members is uploaded too, and lives while a pointer on the device points
+        into it. Another library's device array is copied, and not converted.
         """
         kind = None if type is None else as_type(type)
         if kind is None or not kind._info.has_pointers:
@@ -149,18 +137,16 @@ class Device(Handle):
         if kind is None:
             kind = type_of_list(data)
         value, _kept = describe(data, "new buffer")
-        handle = make(
+        owner = make(
             lib.cubind_buffer_upload, self._handle, value, kind._handle if kind else 0, stream_handle(stream)
         )
-        return Buffer(handle, self, kind)
+        return Buffer(owner, self, kind)
 
     def _borrowed(self, array: object, from_cpu: bool = False) -> Buffer | None:
-        handle = (
-            0
-            if type(array) is np.ndarray and not from_cpu
-            else borrow(array, self._handle, from_cpu=from_cpu)
-        )
-        return Buffer(handle, self) if handle else None
+        if type(array) is np.ndarray and not from_cpu:
+            return None
+        owner = borrow(array, self._handle, from_cpu=from_cpu)
+        return Buffer(owner, self) if owner else None
 
     def wrap(self, array: object) -> Buffer:
         """A buffer over another library's array on this device, with no copy. It keeps the array alive."""
@@ -238,13 +224,9 @@ class Device(Handle):
         dtype = as_type(type).dtype
         lengths = tuple(integer(length, "a length") for length in as_tuple(shape))
         size = integer(math.prod(lengths) * dtype.itemsize, "the size")
-        handle, data = ctypes.c_uint64(), ctypes.c_void_p()
-        call_allocating(
-            lib.cubind_pinned_allocate, self._handle, size, ctypes.byref(handle), ctypes.byref(data)
-        )
-        return new_array(
-            lengths, dtype, borrowed_bytes(Handle(handle.value), data.value or 0, size, writable=True)
-        )
+        owner, data = Owner(), ctypes.c_void_p()
+        call_allocating(lib.cubind_pinned_allocate, self._handle, size, as_output(owner), ctypes.byref(data))
+        return new_array(lengths, dtype, borrowed_bytes(owner, data.value or 0, size, writable=True))
 
     def persistent(self, name: str, factory: Callable[[], object]) -> Any:
         """The Buffer, Jagged or Texture stored under a name, until `forget`.
@@ -253,44 +235,38 @@ class Device(Handle):
         raises, nothing is stored.
         """
         key = text(name, "a persistent name")
-        found, stored = ctypes.c_uint64(_UNANSWERED), 0
+        # The name is ours to fill once `found` is 0, so it starts as a handle that needs no release.
+        found, stored = Owner(), ctypes.c_uint64()
+        found.value = _capi.BOOL
+        # As an iterator, this ends the claim once at most. A second time could end another thread's.
+        end_claim = map(lib.cubind_device_store, [self._handle], [key], [stored])
         try:
-            # Ctrl-C during the wait is raised as this returns, when the name may be ours.
-            call_allocating(lib.cubind_device_claim, self._handle, key, ctypes.byref(found))
+            call_allocating(lib.cubind_device_claim, self._handle, key, as_output(found))
             if found.value:
-                is_jagged = lib.cubind_jagged_count(found, ctypes.byref(ctypes.c_uint64())) == _capi.OK
-                handle = make(lib.cubind_retain, found)
-                return Jagged(handle, self) if is_jagged else wrap_pointer(self, handle)
+                is_jagged = lib.cubind_jagged_count(found.value, ctypes.byref(ctypes.c_uint64())) == _capi.OK
+                return Jagged(found, self) if is_jagged else wrap_pointer(self, found)
             made = factory()
             if made is None:
                 raise TypeMismatchError(
                     f"the factory for {name!r} returned None, not a buffer, jagged array or host data"
                 )
             data = made if isinstance(made, Pointable) else self.array(made)
-            stored = data._handle
-        finally:
-            # Not through `call`: Ctrl-C can be raised on entering any Python function.
+            stored.value = data._handle
+            call(next, end_claim)
+        except BaseException:
+            # No Python function is called here, since entering one could raise Ctrl-C again.
             if not found.value:
-                if status := lib.cubind_device_store(self._handle, key, stored):
-                    raise error_for(status)
-            elif found.value != _UNANSWERED:
-                lib.cubind_release(found)
+                next(end_claim, None)
+            raise
         return data
 
     def forget(self, name: str) -> None:
         """Drops a persistent name. Its memory is freed once nothing else holds it."""
         call(lib.cubind_device_forget, self._handle, text(name, "a persistent name"))
 
-    @contextlib.contextmanager
-    def record(self) -> Iterator[Graph]:
+    def record(self) -> contextlib.AbstractContextManager[Graph]:
         """In a `with` block, records this thread's launches, writes, fills and copies, and runs none."""
-        graph = Graph(make(lib.cubind_graph_begin, self._handle))
-        try:
-            yield graph
-        except BaseException:
-            graph.release()
-            raise
-        call(lib.cubind_graph_end, graph._handle)
+        return recording(self)
 
     def stream(self, foreign: StreamLike | int = None) -> Stream:
         """A new stream; or one over another library's stream object or raw handle."""
@@ -310,7 +286,7 @@ class Device(Handle):
         call(lib.cubind_device_synchronize, self._handle)
 
     def statistics(self) -> Statistics:
-        """Memory in use, and how much was allocated and copied."""
+        """Memory in use, and how much was allocated and copied. It first frees what nothing points to."""
         settle_offers()
         details = info(lib.cubind_device_get_statistics, self._handle, _capi.Statistics)
         return Statistics(*(getattr(details, name) for name in Statistics._fields))
@@ -322,18 +298,19 @@ class Device(Handle):
 _opened: dict[str, Device] = {}
 
 
-def _only(handle: int) -> Device:
-    opened = Device(handle)
+def _unique(owner: Owner) -> Device:
+    """The process's one Device object for the device that a new handle stands for."""
+    opened = Device(owner)
     return _opened.setdefault(opened.id, opened)
 
 
 def device(id: str | None = None) -> Device:
     """Opens "cuda", "cuda:N" or "host". The default is CUBIND_DEVICE, else the first GPU, else the host."""
     if id is not None:
-        return _only(make(lib.cubind_device_open, text(id, "a device's id")))
-    handle, warning = ctypes.c_uint64(), ctypes.c_char_p()
-    call(lib.cubind_device_default, ctypes.byref(handle), ctypes.byref(warning))
-    result = _only(handle.value)
+        return _unique(make(lib.cubind_device_open, text(id, "a device's id")))
+    owner, warning = Owner(), ctypes.c_char_p()
+    call(lib.cubind_device_default, as_output(owner), ctypes.byref(warning))
+    result = _unique(owner)
     if warning.value:
         warnings.warn(f"cubind {warning.value.decode()}", RuntimeWarning, stacklevel=2)
     return result
@@ -343,4 +320,4 @@ def devices() -> list[Device]:
     """The GPUs, then the host device."""
     count = ctypes.c_uint32()
     call(lib.cubind_device_count, ctypes.byref(count))
-    return [_only(make(lib.cubind_device_at, index)) for index in range(count.value)]
+    return [_unique(make(lib.cubind_device_at, index)) for index in range(count.value)]

@@ -1,11 +1,10 @@
-"""Between NumPy's dtypes and the library's types."""
+"""The library's type for each dtype or name that a caller gives, and the dtypes that reads give back."""
 
 from __future__ import annotations
 
 import enum
-import importlib
 from ctypes import c_char_p, c_int64
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,50 +12,19 @@ from numpy.typing import DTypeLike
 
 from . import _capi, _speedups
 from ._errors import ArgumentError, Error, NotFoundError, TypeMismatchError
-from ._handle import Handle, Pointable, make, text
+from ._handle import Pointable, make, retained, text
 from ._host_limits import checked_dtype
 from ._native import lib
-from ._type import Field, Type
+from ._type import COMPLEX, SCALARS, SMALL_FLOATS, DType, Origin, Type, record_dtype, scalar_dtype
 
 TypeLike: TypeAlias = Type | DTypeLike
-DType: TypeAlias = np.dtype[Any]
-
-_SCALARS = {
-    "bool": _capi.BOOL,
-    "int8": _capi.I8,
-    "uint8": _capi.U8,
-    "int16": _capi.I16,
-    "uint16": _capi.U16,
-    "int32": _capi.I32,
-    "uint32": _capi.U32,
-    "int64": _capi.I64,
-    "uint64": _capi.U64,
-    "float16": _capi.F16,
-    "float32": _capi.F32,
-    "float64": _capi.F64,
-}
-_SMALL_FLOATS = {"bfloat16": _capi.BF16, "float8_e4m3fn": _capi.F8_E4M3, "float8_e5m2": _capi.F8_E5M2}
-_COMPLEX = {"complex64": "complex<float>", "complex128": "complex<double>"}
-_NAMES = {code: name for name, code in (_SCALARS | _SMALL_FLOATS).items()}
 
 
 # By identity, since equal dtypes can differ in their metadata. Each entry keeps its object alive, and has
 # its field names, which can be assigned to.
 _known: dict[int, tuple[Type, object, object]] = {}
 
-_speedups.set_up(Pointable, _SCALARS)
-
-
-class _Origin(Handle):
-    """In a dtype's metadata: the device type that NumPy cannot express, and that the dtype stands for."""
-
-    def __init__(self, origin: Type, plain: DType) -> None:
-        super().__init__(make(lib.cubind_retain, origin._handle))
-        self.plain = plain
-
-    def __reduce__(self) -> Any:
-        # An array that holds one can still be pickled, and arrives as plain data.
-        return type(None), ()
+_speedups.set_up(Pointable, SCALARS)
 
 
 @lru_cache(maxsize=256)
@@ -108,8 +76,8 @@ def type_of(dtype: DType) -> Type:
 
 def _describe(dtype: DType) -> Type:
     origin = dtype.metadata.get("cubind") if dtype.metadata else None
-    if isinstance(origin, _Origin) and origin.plain == dtype:
-        return Type(make(lib.cubind_retain, origin._handle))
+    if isinstance(origin, Origin) and origin.plain == dtype:
+        return Type(retained(origin))
     if dtype.subdtype is not None:
         result = type_of(dtype.subdtype[0])
         for length in reversed(dtype.subdtype[1]):
@@ -120,13 +88,13 @@ def _describe(dtype: DType) -> Type:
         return _struct_type(
             tuple((name, type_of(fields[name][0]), fields[name][1]) for name in dtype.names), dtype.itemsize
         )
-    if dtype.name in _COMPLEX:
+    if dtype.name in COMPLEX:
         if dtype.isnative:
-            return builtin_type(_COMPLEX[dtype.name])
+            return builtin_type(COMPLEX[dtype.name])
         return _array_type(type_of(np.dtype(f"{dtype.byteorder}f{dtype.itemsize // 2}")), 2)
-    code = _SCALARS.get(dtype.name) or _SMALL_FLOATS.get(dtype.name)
+    code = SCALARS.get(dtype.name) or SMALL_FLOATS.get(dtype.name)
     if code is not None:
-        return Type(code if dtype.isnative else make(lib.cubind_type_swapped, code))
+        return Type(make(lib.cubind_retain if dtype.isnative else lib.cubind_type_swapped, code))
     if dtype.type in (np.bytes_, np.void):
         return _array_type(builtin_type("raw byte"), dtype.itemsize)
     raise TypeMismatchError(f"the dtype {dtype} has no counterpart on the device. Convert it with astype()")
@@ -163,88 +131,18 @@ def as_dtype(like: TypeLike) -> DType:
     return kind.dtype if isinstance(like, (Type, str)) else np.dtype(like)
 
 
-def unshared(dtype: DType) -> DType:
-    """A copy of a cached dtype, for an array whose owner may assign to its field names."""
-    return dtype.newbyteorder("|") if dtype.base.names else dtype
-
-
-def _standing_for(origin: Type, plain: DType) -> DType:
-    return np.dtype(plain, metadata={"cubind": _Origin(origin, plain)})
-
-
-@cache
-def _scalar_dtype(code: int) -> DType | None:
-    name = _NAMES.get(code)
-    if name is None or name in _SCALARS:
-        return None if name is None else np.dtype(name)
-    try:
-        scalar: type[np.generic] = getattr(importlib.import_module("ml_dtypes"), name)
-    except ImportError:
-        return None
-    return np.dtype(scalar)
-
-
-def _record_dtype(fields: list[tuple[str, DType, int]], size: int) -> DType:
-    names, formats, offsets = ([field[column] for field in fields] for column in range(3))
-    layout: Any = {"names": names, "formats": formats, "offsets": offsets, "itemsize": size}
-    result: DType = np.dtype(layout)
-    return result
-
-
 def _in_memory_order(dtype: DType) -> DType:
     if dtype.subdtype is not None:
         return np.dtype((_in_memory_order(dtype.base), dtype.shape))
     if dtype.fields is None:
         return dtype
     fields = [(name, _in_memory_order(field[0]), field[1]) for name, field in dtype.fields.items()]
-    return _record_dtype(sorted(fields, key=lambda field: field[2]), dtype.itemsize)
+    return record_dtype(sorted(fields, key=lambda field: field[2]), dtype.itemsize)
 
 
 def interface_descr(dtype: DType) -> list[Any]:
     """The "descr" of an array interface, which has no offsets and so lists fields as they lie."""
     return list(np.lib.format.drop_metadata(_in_memory_order(dtype)).descr)
-
-
-def _bit_storage(fields: tuple[Field, ...]) -> list[tuple[str, DType, int]]:
-    """The bytes that bit-fields lie in. NumPy would take them for padding, and drop them in a copy."""
-    used = {
-        offset
-        for field in fields
-        if field.bit_count
-        for offset in range(field.offset, field.offset + (field.bit_offset + field.bit_count + 7) // 8)
-    }
-    return [(f"_bits{offset}", np.dtype(np.uint8), offset) for offset in sorted(used)]
-
-
-@lru_cache(maxsize=1024)
-def exact_dtype(kind: Type) -> DType:
-    """See `Type.dtype`."""
-    return checked_dtype(kind.name, _exact_dtype, kind)
-
-
-def _exact_dtype(kind: Type) -> DType:
-    for name, spelling in _COMPLEX.items():
-        if kind.name == spelling:
-            return np.dtype(name)
-    if kind.kind in ("array", "vector"):
-        element = kind.element.dtype
-        return np.dtype((element.base, (kind.length, *element.shape)))
-    if kind.kind in ("struct", "union"):
-        whole = [(field.name, field.type.dtype, field.offset) for field in kind.fields if not field.bit_count]
-        plain = _record_dtype(whole + _bit_storage(kind.fields), kind.size)
-        return (
-            _standing_for(kind, plain)
-            if any(field.bit_count or field.in_union for field in kind.fields)
-            else plain
-        )
-    if kind.kind == "pointer":
-        return _standing_for(kind, np.dtype(np.uint64))
-    if kind.kind not in ("scalar", "enum"):
-        raise TypeMismatchError(f"{kind.name} has no known layout, and so no dtype")
-    scalar = _scalar_dtype(kind._info.scalar)
-    if scalar is not None and kind.kind == "scalar":
-        return scalar
-    return _standing_for(kind, np.dtype(f"V{kind.size}") if scalar is None else scalar)
 
 
 @lru_cache(maxsize=1024)
@@ -255,10 +153,10 @@ def readable_dtype(kind: Type) -> DType:
 
 def _readable_dtype(kind: Type) -> DType:
     if kind.kind in ("scalar", "enum"):
-        scalar = _scalar_dtype(kind._info.scalar)
+        scalar = scalar_dtype(kind._info.scalar)
         if scalar is not None:
             return scalar
-        return np.dtype(np.float32) if kind._info.scalar in _SMALL_FLOATS.values() else kind.dtype
+        return np.dtype(np.float32) if kind._info.scalar in SMALL_FLOATS.values() else kind.dtype
     if kind.kind in ("array", "vector") and kind.dtype.kind != "c":
         element = readable_dtype(kind.element)
         return np.dtype((element.base, (kind.length, *element.shape)))
@@ -274,4 +172,4 @@ def _readable_dtype(kind: Type) -> DType:
         if widened.itemsize < sum(dtype.itemsize for _, dtype, _ in fields):
             raise OverflowError("with its fields as plain numbers, its size does not fit into a C int")
         return widened
-    return _record_dtype(fields, kind.size)
+    return record_dtype(fields, kind.size)

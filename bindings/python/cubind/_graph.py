@@ -1,7 +1,13 @@
 """Recorded work."""
 
-from ._handle import Resource, call, integer
+from contextlib import AbstractContextManager
+from ctypes import byref, c_uint64
+from functools import partial
+from typing import Any
+
+from ._handle import Finalizer, Handle, Resource, call, integer
 from ._native import lib
+from ._speedups import Owner
 from ._stream import StreamLike, stream_handle
 
 
@@ -17,3 +23,42 @@ class Graph(Resource):
     def repeat(self, times: int, stream: StreamLike = None) -> None:
         """Replays the work many times over."""
         call(lib.cubind_graph_launch, self._handle, integer(times, "times"), stream_handle(stream))
+
+
+class _Recording(partial[None]):
+    """The context manager of `Device.record`, which abandons an unfinished recording when it is dropped.
+
+    Ctrl-C can stop a Python `__exit__` before its first line, and the thread would go on recording. But the
+    `with` statement then drops this object. A traceback must not keep it alive, so no Python frame may refer
+    to it: `__exit__` is a C method, which calls `_finish` with the partial's arguments alone.
+    """
+
+    __exit__: Any = partial.__call__
+    abandon: Finalizer
+
+    def __enter__(self) -> Graph:
+        device, unfinished, begun = self.args
+        del self
+        call(lib.cubind_graph_begin, device._handle, byref(unfinished))
+        # Until `_finish`, both this and `abandon` may release the handle. The library refuses the second.
+        owner = Owner()
+        owner.value = unfinished.value
+        begun.append(graph := Graph(owner))
+        return graph
+
+
+def _finish(device: Handle, unfinished: c_uint64, begun: list[Graph], *exception: object) -> None:
+    graph = begun.pop()
+    if exception[0] is None:
+        call(lib.cubind_graph_end, unfinished)
+    else:
+        graph.release()
+    unfinished.value = 0
+
+
+def recording(device: Handle) -> AbstractContextManager[Graph]:
+    """See `Device.record`."""
+    unfinished = c_uint64()
+    result = _Recording(_finish, device, unfinished, [])
+    result.abandon = Finalizer(map(lib.cubind_release, [unfinished]))
+    return result

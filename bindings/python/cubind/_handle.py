@@ -1,17 +1,26 @@
-"""Calls into the library, and the ownership of what they return."""
+"""Calls into the library, and the ownership of the handles that it returns.
+
+Python can raise KeyboardInterrupt or MemoryError between any two steps, and on entering any Python function,
+`__del__` included. So a new handle is never a bare number. Its Owner exists first, the C function writes the
+handle straight into it, and dropping the Owner releases the handle without running Python code. Whatever is
+interrupted, a handle either has an Owner that something refers to, or has been released.
+"""
 
 import gc
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from ctypes import Structure, byref, c_uint64, sizeof
-from typing import Any, Self, TypeVar
+from functools import partial
+from typing import Any, Self, TypeAlias, TypeVar
 
 from ._capi import OUT_OF_MEMORY
 from ._errors import ArgumentError, TypeMismatchError, error_for
 from ._native import lib
-from ._speedups import NOT_SIMPLE, Owner
+from ._speedups import NOT_SIMPLE, HandleBase, Owner, as_output
 
 _Info = TypeVar("_Info", bound=Structure)
+AnyDevice: TypeAlias = Any
+"""A `cubind.Device`, in the modules that Device itself is built from and that so cannot import it."""
 
 
 def call(function: Callable[..., int], *arguments: object) -> None:
@@ -32,22 +41,23 @@ def call_allocating(function: Callable[..., int], *arguments: object) -> None:
 
 
 def needs_ctypes(status: int) -> bool:
-    """Raises for a failure in the extension, unless the general way can do better."""
+    """Raises for a failure in the extension, unless the call is worth making again through ctypes."""
     if status not in (NOT_SIMPLE, OUT_OF_MEMORY):
         raise error_for(status)
     return True
 
 
-def make(function: Callable[..., int], *arguments: object) -> int:
+def make(function: Callable[..., int], *arguments: object) -> Owner:
     """Calls a C function whose last argument receives a handle."""
-    result = c_uint64()
+    owner = Owner()
     try:
-        call_allocating(function, *arguments, byref(result))
+        call_allocating(function, *arguments, as_output(owner))
     except BaseException:
-        # Ctrl-C during a call is raised once it has returned, and so after it has succeeded.
-        lib.cubind_release(result.value)
+        # The traceback refers to the owner, and an interactive session keeps its last traceback.
+        lib.cubind_release(owner.value)
+        owner.value = 0
         raise
-    return result.value
+    return owner
 
 
 def ask(function: Callable[..., int], *arguments: object) -> int:
@@ -93,15 +103,27 @@ def as_tuple(extent: Any) -> tuple[Any, ...]:
     return tuple(extent) if rank or isinstance(extent, (tuple, list)) else (extent,)
 
 
-class Handle(Owner):
-    """Owns one handle of the library."""
+class Finalizer:
+    """Takes one step of an iterator when it is dropped.
 
-    __slots__ = ("__weakref__",)
+    The iterator is made of `map` and its kin, over C functions, so that Ctrl-C cannot cut the step short.
+    """
 
-    def __init__(self, handle: int) -> None:
-        # A released handle stays, for the library to refuse. Zero would pass as a null pointer.
-        self._handle = handle
-        self._live = True
+    __slots__ = ("__del__",)
+
+    def __init__(self, step: Iterator[object]) -> None:
+        self.__del__ = partial(next, step, None)
+
+
+class Handle(HandleBase):
+    """An object of the library. It has the only reference to its handle's Owner."""
+
+    __slots__ = ("__weakref__", "_owner")
+
+    def __init__(self, owner: Owner) -> None:
+        # The number stays after a release, for the library to refuse. Zero would pass as a null pointer.
+        self._handle = owner.value
+        self._owner: Owner | None = owner
 
     def __reduce__(self) -> Any:
         raise TypeMismatchError(
@@ -116,7 +138,7 @@ class Resource(Handle):
 
     def release(self) -> None:
         """Lets go of it now. Whatever else needs it keeps it alive. A second call does nothing."""
-        self._release()
+        self._owner = None
 
     def __enter__(self) -> Self:
         return self
@@ -125,9 +147,9 @@ class Resource(Handle):
         self.release()
 
 
-def retained(owner: Handle) -> Resource:
-    """A handle of the caller's own. What the owner's handle lends would not survive a release elsewhere."""
-    return Resource(make(lib.cubind_retain, owner._handle))
+def retained(source: Handle) -> Owner:
+    """A second handle to the same object. What it lends stays valid if another thread releases the first."""
+    return make(lib.cubind_retain, source._handle)
 
 
 class Pointable(Resource):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import itertools
+import operator
 import sys
 from typing import Any
 
@@ -11,9 +12,10 @@ import numpy as np
 
 from . import _capi
 from ._dtypes import type_of
-from ._errors import BadValueError, Error, TypeMismatchError
-from ._handle import ask, integer, make
+from ._errors import BadValueError, TypeMismatchError
+from ._handle import Finalizer, call_allocating, integer
 from ._native import lib
+from ._speedups import Owner, as_output
 from ._type import Type
 
 DLPACK_CPU, DLPACK_CUDA, _DLPACK_MANAGED = 1, 2, 13
@@ -35,11 +37,12 @@ _new_capsule = _python_api(
 _capsule_is = _python_api("PyCapsule_IsValid", ctypes.c_int, ctypes.py_object, ctypes.c_char_p)
 _capsule_pointer = _python_api("PyCapsule_GetPointer", ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
 _rename_capsule = _python_api("PyCapsule_SetName", ctypes.c_int, ctypes.py_object, ctypes.c_char_p)
+_point_capsule = _python_api("PyCapsule_SetPointer", ctypes.c_int, ctypes.py_object, ctypes.c_void_p)
 
-# What the library has borrowed, until it gives each back by its number.
-_owners: dict[int, object] = {}
+# The objects whose memory the library has borrowed. It gives each back by its number.
+_lenders: dict[int, object] = {}
 _numbers = itertools.count(1)
-_give_back = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(_owners.__delitem__)
+_give_back = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(_lenders.__delitem__)
 _python_api("Py_IncRef", None, ctypes.py_object)((_give_back, _NAMES, _USED_NAMES))
 
 
@@ -48,13 +51,13 @@ def borrow_address(
     address: int,
     kind: Type,
     shape: tuple[int, ...],
-    owner: object,
+    lender: object,
     *,
     strides: tuple[int, ...] | None = None,
     read_only: bool = False,
     stream: int = 0,
-) -> int:
-    """A new buffer's handle. `owner` stays alive for as long as the memory is held or in use."""
+) -> Owner:
+    """A new buffer. `lender` stays alive for as long as the memory is held or in use."""
     if strides is not None and len(strides) != len(shape):
         raise BadValueError(f"the strides {strides} do not match the shape {shape}")
     lengths = (ctypes.c_int64 * len(shape))(*(integer(length, "a length") for length in shape))
@@ -68,17 +71,20 @@ def borrow_address(
         shape=ctypes.addressof(lengths),
         strides=ctypes.addressof(steps) if strides else None,
         stream=stream,
-        release=None if owner is None else ctypes.cast(_give_back, ctypes.c_void_p),
+        release=None if lender is None else ctypes.cast(_give_back, ctypes.c_void_p),
         owner=number,
         read_only=read_only,
     )
-    if owner is not None:
-        _owners[number] = owner
+    buffer = Owner()
     try:
-        return make(lib.cubind_buffer_wrap, device, ctypes.byref(array))
-    except Error:
-        _owners.pop(number, None)
+        if lender is not None:
+            _lenders[number] = lender
+        call_allocating(lib.cubind_buffer_wrap, device, ctypes.byref(array), as_output(buffer))
+    except BaseException:
+        if not buffer.value:
+            _lenders.pop(number, None)
         raise
+    return buffer
 
 
 def _interface(array: Any) -> dict[str, Any] | None:
@@ -90,7 +96,7 @@ def _interface(array: Any) -> dict[str, Any] | None:
     return interface
 
 
-def _from_interface(device: int, array: object, interface: dict[str, Any]) -> int:
+def _from_interface(device: int, array: object, interface: dict[str, Any]) -> Owner:
     if interface.get("mask") is not None:
         raise TypeMismatchError("a masked array's hidden values would be used too. Pass its data")
     dtype = np.dtype(interface["typestr"])
@@ -104,7 +110,7 @@ def _from_interface(device: int, array: object, interface: dict[str, Any]) -> in
     address, read_only = interface["data"]
     # CuPy names its current stream, which an array does not keep alive.
     cupy = sys.modules.get("cupy") if type(array).__module__.startswith("cupy") else None
-    owner = (array, cupy.cuda.get_current_stream() if cupy else None)
+    lender = (array, cupy.cuda.get_current_stream() if cupy else None)
     stream = interface.get("stream") or 0
     shape, strides = tuple(interface["shape"]), interface.get("strides")
     return borrow_address(
@@ -112,14 +118,14 @@ def _from_interface(device: int, array: object, interface: dict[str, Any]) -> in
         address or 0,
         type_of(dtype),
         shape,
-        owner,
+        lender,
         strides=strides,
         read_only=read_only,
         stream=stream,
     )
 
 
-def _from_dlpack(device: int, array: Any, read_only: bool) -> int:
+def _from_dlpack(device: int, array: Any, read_only: bool) -> Owner:
     on_gpu = array.__dlpack_device__()[0] != DLPACK_CPU
     options = {"stream": LEGACY_STREAM} if on_gpu else {}
     try:
@@ -129,7 +135,8 @@ def _from_dlpack(device: int, array: Any, read_only: bool) -> int:
             capsule = array.__dlpack__(**options)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise TypeMismatchError(f"the {type(array).__name__} cannot be shared: {error}") from None
-    # DLPack does not name the producer's stream, which must wait for us in its turn. PyTorch's live for ever.
+    # The producer's stream must later wait for our work, but DLPack does not name it. PyTorch's can be asked
+    # for, and it never destroys one.
     torch = sys.modules.get("torch")
     stream = (
         torch.cuda.current_stream(array.device).cuda_stream
@@ -140,16 +147,20 @@ def _from_dlpack(device: int, array: Any, read_only: bool) -> int:
     if not versioned and not _capsule_is(capsule, _NAMES[False]):
         raise TypeMismatchError(f"the {type(array).__name__}'s __dlpack__ gave no unused DLPack capsule")
     flags = _capi.DLPACK_VERSIONED * versioned | _capi.DLPACK_READ_ONLY * read_only
-    # The capsule owns the tensor until it is renamed, so the release in `make` would delete that twice.
-    handle = ask(
-        lib.cubind_buffer_from_dlpack, device, _capsule_pointer(capsule, _NAMES[versioned]), flags, stream
-    )
-    _rename_capsule(capsule, _USED_NAMES[versioned])
-    return handle
+    tensor, buffer = _capsule_pointer(capsule, _NAMES[versioned]), Owner()
+    try:
+        call_allocating(lib.cubind_buffer_from_dlpack, device, tensor, flags, stream, as_output(buffer))
+        _rename_capsule(capsule, _USED_NAMES[versioned])
+    except BaseException:
+        # A capsule that keeps its name deletes the tensor, and so would the buffer.
+        if buffer.value:
+            _rename_capsule(capsule, _USED_NAMES[versioned])
+        raise
+    return buffer
 
 
-def borrow(array: Any, device: int = 0, *, from_cpu: bool = False) -> int:
-    """A new handle to another library's device array; 0 if it is none."""
+def borrow(array: Any, device: int = 0, *, from_cpu: bool = False) -> Owner | None:
+    """A new buffer over another library's device array; None if it is not such an array."""
     interface = _interface(array)
     places = (DLPACK_CUDA, _DLPACK_MANAGED, *([DLPACK_CPU] * from_cpu))
     has_dlpack = (
@@ -160,53 +171,59 @@ def borrow(array: Any, device: int = 0, *, from_cpu: bool = False) -> int:
     if interface is not None and (not has_dlpack or interface.get("stream") is not None):
         return _from_interface(device, array, interface)
     if not has_dlpack:
-        return 0
+        return None
     # JAX's arrays are immutable, which the DLPack that it speaks cannot say.
     immutable = type(array).__module__.partition(".")[0] in ("jax", "jaxlib")
     return _from_dlpack(device, array, immutable or (interface is not None and bool(interface["data"][1])))
 
 
-class _Offer:
-    """A capsule that may never be consumed. Its destructor cannot be a ctypes callback, which breaks if it
-    runs while an exception is raised, so the tensor is deleted here once the capsule is gone."""
+def _tensor_pointer(deleter_offset: int) -> Any:
+    fields = [("start", ctypes.c_char * deleter_offset), ("deleter", ctypes.CFUNCTYPE(None, ctypes.c_void_p))]
+    return ctypes.POINTER(type("Tensor", (ctypes.Structure,), {"_fields_": fields}))
 
-    def __init__(self, tensor: int, versioned: bool) -> None:
-        self.tensor, self.versioned = tensor, versioned
-        self.capsule = _new_capsule(tensor, _NAMES[versioned], None)
+
+_TENSOR_POINTERS = {True: _tensor_pointer(16), False: _tensor_pointer(56)}
+
+
+class _Offer:
+    """An exported tensor and its capsule. Dropping this deletes the tensor, unless a consumer has taken it.
+
+    The capsule's own destructor should do that, but a ctypes callback breaks if it runs while an exception is
+    being raised. So `_offers` keeps each offer until its capsule is consumed or nothing else refers to it.
+    """
+
+    def __init__(self, versioned: bool) -> None:
+        self.name, self.tensor = _NAMES[versioned], _TENSOR_POINTERS[versioned]()
+        # There is no tensor yet, and a capsule's pointer cannot be null.
+        self.capsule = _new_capsule(1, self.name, None)
+        unused = itertools.compress(
+            filter(None, [self.tensor]), map(_capsule_is, [self.capsule], [self.name])
+        )
+        deleters = map(operator.attrgetter("contents.deleter"), unused)
+        self.delete = Finalizer(map(operator.call, deleters, [self.tensor]))
         self.own_references = sys.getrefcount(self.capsule)
 
-    def settle(self) -> bool:
-        if not _capsule_is(self.capsule, _NAMES[self.versioned]):
-            return True
-        if sys.getrefcount(self.capsule) > self.own_references:
-            return False
-        deleter = ctypes.c_void_p.from_address(self.tensor + (16 if self.versioned else 56)).value or 0
-        ctypes.CFUNCTYPE(None, ctypes.c_void_p)(deleter)(self.tensor)
-        return True
+    def is_open(self) -> bool:
+        return (
+            bool(_capsule_is(self.capsule, self.name)) and sys.getrefcount(self.capsule) > self.own_references
+        )
 
 
-_offers: list[_Offer] = []
+_offers: set[_Offer] = set()
 
 
 def settle_offers() -> None:
     """Deletes the tensors that were exported and dropped unused."""
-    waiting = []
-    while _offers:
-        try:
-            offer = _offers.pop()
-        except IndexError:
-            break
-        if not offer.settle():
-            waiting.append(offer)
-    _offers.extend(waiting)
+    if _offers:
+        _offers.difference_update([offer for offer in _offers.copy() if not offer.is_open()])
 
 
 def export_dlpack(buffer: int, stream: int, versioned: bool) -> object:
     """A capsule that keeps the buffer alive."""
     settle_offers()
-    offer = _Offer(
-        ask(lib.cubind_buffer_to_dlpack, buffer, _capi.DLPACK_VERSIONED * versioned, stream), versioned
-    )
+    offer, flags = _Offer(versioned), _capi.DLPACK_VERSIONED * versioned
+    call_allocating(lib.cubind_buffer_to_dlpack, buffer, flags, stream, ctypes.byref(offer.tensor))
     capsule = offer.capsule
-    _offers.append(offer)
+    _point_capsule(capsule, offer.tensor)
+    _offers.add(offer)
     return capsule

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ._buffer import Buffer, snapshot
-from ._handle import Pointable, ask, call_allocating, make, needs_ctypes
+from ._handle import AnyDevice, Pointable, ask, call_allocating, make, needs_ctypes
 from ._native import lib
-from ._speedups import append_rows
+from ._speedups import Owner, append_rows
 from ._stream import StreamLike
 from ._type import Type
 from ._values import describe
-
-if TYPE_CHECKING:
-    from ._device import Device
 
 _BATCH = 128
 
@@ -24,8 +21,8 @@ class Jagged(Pointable):
 
     __slots__ = ("device",)
 
-    def __init__(self, handle: int, device: Device) -> None:
-        super().__init__(handle)
+    def __init__(self, owner: Owner, device: AnyDevice) -> None:
+        super().__init__(owner)
         self.device = device
 
     def append(self, row: object) -> None:
@@ -79,6 +76,6 @@ class Jagged(Pointable):
     def __repr__(self) -> str:
         return (
             f"<cubind.Jagged of {len(self)} rows, on {self.device.id}>"
-            if self._live
+            if self._owner
             else "<cubind.Jagged, released>"
         )

@@ -11,7 +11,7 @@ from . import _capi
 from ._errors import ArgumentError, TypeMismatchError
 from ._handle import Resource, as_tuple, ask, call, call_allocating, info, integer, make
 from ._native import lib
-from ._speedups import Call
+from ._speedups import Call, Owner
 from ._stream import Stream, StreamLike, as_stream, stream_handle
 from ._type import Members, Type
 from ._values import Values
@@ -36,15 +36,15 @@ def _axes(extent: Any, what: str, high: int) -> tuple[int, ...]:
 
 
 class _Launching(Call):
-    """Holds the handle's owner and not the Kernel, whose cache of launchers would make that a cycle."""
+    """What is called to launch. A Kernel caches these, so a reference back to it would make a cycle."""
 
-    __slots__ = ("_name", "_owner", "_stream")
+    __slots__ = ("_name", "_resource", "_stream")
 
-    def __init__(self, owner: Resource, name: str, config: bytes, stream: Stream | None) -> None:
+    def __init__(self, resource: Resource, name: str, config: bytes, stream: Stream | None) -> None:
         self._stream = stream
-        self._owner = owner
+        self._resource = resource
         self._name = name
-        self._set(owner._handle, config)
+        self._set(resource._handle, config)
 
     def _describe(self, arguments: tuple[object, ...], named: dict[str, object]) -> tuple[bytes, int, Values]:
         kept, subject = Values(), f"{self._name}(): argument"
@@ -62,18 +62,18 @@ class _Launching(Call):
         described, count, kept = self._describe(arguments, named)
         # Copying inout data back can run out of memory after the kernel has run.
         attempt = call if kept.has_inout else call_allocating
-        attempt(function, self._owner._handle, *config, described, count)
+        attempt(function, self._resource._handle, *config, described, count)
 
 
 class _Releasable:
     """For what holds its handle through another object."""
 
     __slots__ = ()
-    _owner: Resource
+    _resource: Resource
 
     def release(self) -> None:
         """Lets go of it now. Whatever else needs it keeps it alive. A second call does nothing."""
-        self._owner.release()
+        self._resource.release()
 
     def __enter__(self) -> Self:
         return self
@@ -97,7 +97,7 @@ class BoundLaunch(_Launching, _Releasable):
 
     def repeat(self, times: int) -> None:
         """Launches many times over, as a CUDA graph where that is faster."""
-        call(lib.cubind_launch_repeat, self._owner._handle, integer(times, "times"))
+        call(lib.cubind_launch_repeat, self._resource._handle, integer(times, "times"))
 
 
 class Launcher(_Launching):
@@ -105,15 +105,17 @@ class Launcher(_Launching):
 
     __slots__ = ("_config",)
 
-    def __init__(self, owner: Resource, name: str, config: _capi.LaunchConfig, stream: Stream | None) -> None:
-        super().__init__(owner, name, bytes(config), stream)
+    def __init__(
+        self, resource: Resource, name: str, config: _capi.LaunchConfig, stream: Stream | None
+    ) -> None:
+        super().__init__(resource, name, bytes(config), stream)
         self._config = config
 
     def cooperative(self) -> Launcher:
         """The same launch with all blocks running at once, so that the kernel may synchronise its grid."""
         config = _capi.LaunchConfig.from_buffer_copy(self._config)
         config.flags |= _capi.LAUNCH_COOPERATIVE
-        return Launcher(self._owner, self._name, config, self._stream)
+        return Launcher(self._resource, self._name, config, self._stream)
 
     def clustered(self, cluster: Extent) -> Launcher:
         """The same launch in clusters of this many blocks."""
@@ -121,7 +123,7 @@ class Launcher(_Launching):
         config.cluster[:] = [
             integer(length, "the cluster", 1) for length in _axes(cluster, "the cluster", 2**16)
         ]
-        return Launcher(self._owner, self._name, config, self._stream)
+        return Launcher(self._resource, self._name, config, self._stream)
 
     def _general(self, /, *arguments: object, **named: object) -> None:
         self._launch(lib.cubind_kernel_launch, arguments, named, byref(self._config))
@@ -129,8 +131,8 @@ class Launcher(_Launching):
     def bind(self, /, *arguments: object, **named: object) -> BoundLaunch:
         """Checks the arguments once, for many launches."""
         described, count, _kept = self._describe(arguments, named)
-        handle = make(lib.cubind_kernel_bind, self._owner._handle, byref(self._config), described, count)
-        return BoundLaunch(Resource(handle), self._name, b"", self._stream)
+        owner = make(lib.cubind_kernel_bind, self._resource._handle, byref(self._config), described, count)
+        return BoundLaunch(Resource(owner), self._name, b"", self._stream)
 
 
 class Kernel(_Releasable):
@@ -139,7 +141,7 @@ class Kernel(_Releasable):
     __slots__ = (
         "__weakref__",
         "_launchers",
-        "_owner",
+        "_resource",
         "local_bytes",
         "max_shared_bytes",
         "max_threads",
@@ -149,9 +151,9 @@ class Kernel(_Releasable):
         "static_shared_bytes",
     )
 
-    def __init__(self, handle: int) -> None:
-        self._owner = Resource(handle)
-        details = info(lib.cubind_kernel_get_info, handle, _capi.KernelInfo)
+    def __init__(self, owner: Owner) -> None:
+        self._resource = Resource(owner)
+        details = info(lib.cubind_kernel_get_info, owner.value, _capi.KernelInfo)
         self.name: str = details.name.decode()
         self.max_threads: int = details.max_threads
         """In a block."""
@@ -167,8 +169,8 @@ class Kernel(_Releasable):
 
     def _parameter(self, index: int) -> Parameter:
         member = _capi.MemberInfo(sizeof(_capi.MemberInfo))
-        kind = make(lib.cubind_kernel_parameter, self._owner._handle, index, byref(member))
-        return Parameter(member.name.decode(), Type(kind) if kind else None, member.bytes)
+        kind = make(lib.cubind_kernel_parameter, self._resource._handle, index, byref(member))
+        return Parameter(member.name.decode(), Type(kind) if kind.value else None, member.bytes)
 
     def __getitem__(self, key: tuple[Any, ...]) -> Launcher:
         """`[grid, block]`, `[grid, block, shared_bytes]` or `[grid, block, shared_bytes, stream]`."""
@@ -210,7 +212,7 @@ class Kernel(_Releasable):
     def occupancy(self, threads: int, shared_bytes: int = 0) -> int:
         """How many blocks of this many threads one multiprocessor runs at once."""
         sizes = integer(threads, "threads", 0, 2**32 - 1), integer(shared_bytes, "shared_bytes", 0, 2**32 - 1)
-        return ask(lib.cubind_kernel_occupancy, self._owner._handle, *sizes)
+        return ask(lib.cubind_kernel_occupancy, self._resource._handle, *sizes)
 
     def _configure(
         self,
@@ -227,7 +229,7 @@ class Kernel(_Releasable):
         config = _capi.LaunchConfig(
             sizeof(_capi.LaunchConfig), flags, grid, block, shared, stream_handle(stream)
         )
-        launcher = Launcher(self._owner, self.name, config, stream)
+        launcher = Launcher(self._resource, self.name, config, stream)
         if len(self._launchers) >= _MOST_LAUNCHERS:
             self._launchers.clear()
         # A list cannot be a key.

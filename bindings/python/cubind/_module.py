@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import _capi
 from ._buffer import empty_for, read_into, snapshot
 from ._dtypes import TypeLike, as_dtype
 from ._errors import BadIndexError, NotFoundError, TypeMismatchError
-from ._handle import Resource, call_allocating, info, make, needs_ctypes, text
+from ._handle import AnyDevice, Resource, call_allocating, info, make, needs_ctypes, text
 from ._host_limits import new_array
 from ._kernel import Kernel
 from ._memory import names_at
 from ._native import lib
-from ._speedups import speed_up_write, update_module, write_symbol
+from ._speedups import Owner, speed_up_write, update_module, write_symbol
 from ._stream import StreamLike, stream_handle
 from ._type import Type
 from ._values import Values, describe
 from ._waiting import wait_to_read
-
-if TYPE_CHECKING:
-    from ._device import Device
 
 
 class Symbol(Resource):
@@ -29,15 +26,15 @@ class Symbol(Resource):
 
     __slots__ = ("_subject", "device", "nbytes", "path", "space", "type")
 
-    def __init__(self, handle: int, device: Device) -> None:
-        super().__init__(handle)
-        details = info(lib.cubind_symbol_get_info, handle, _capi.SymbolInfo)
-        kind = make(lib.cubind_symbol_type, handle)
+    def __init__(self, owner: Owner, device: AnyDevice) -> None:
+        super().__init__(owner)
+        details = info(lib.cubind_symbol_get_info, owner.value, _capi.SymbolInfo)
+        kind = make(lib.cubind_symbol_type, owner.value)
         self.device = device
         self.path: str = details.path.decode()
         self.nbytes: int = details.bytes
         self.space: str = ("device", "constant", "managed")[details.space]
-        self.type = Type(kind) if kind else None
+        self.type = Type(kind) if kind.value else None
         """None in a module without types."""
         self._subject = f"'{self.path}'"
 
@@ -80,9 +77,9 @@ class Module(Resource):
 
     __slots__ = ("_symbols", "device", "globals", "kernels", "log", "typed", "types")
 
-    def __init__(self, handle: int, device: Device) -> None:
-        super().__init__(handle)
-        details = info(lib.cubind_module_get_info, handle, _capi.ModuleInfo)
+    def __init__(self, owner: Owner, device: AnyDevice) -> None:
+        super().__init__(owner)
+        details = info(lib.cubind_module_get_info, owner.value, _capi.ModuleInfo)
         self._symbols: dict[str, Symbol] = {}
         self.device = device
         self.typed = bool(details.typed)

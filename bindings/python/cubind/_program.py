@@ -14,6 +14,7 @@ from ._handle import Resource, ask, call, info, make, retained, text
 from ._host_limits import with_host_memory
 from ._memory import names_at
 from ._native import lib
+from ._speedups import Owner
 
 SourceLike: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 _COMPILERS = {"nvrtc": _capi.COMPILER_NVRTC, "nvcc": _capi.COMPILER_NVCC}
@@ -99,9 +100,9 @@ class Program(Resource):
 
     __slots__ = ("log", "targets")
 
-    def __init__(self, handle: int) -> None:
-        super().__init__(handle)
-        details = info(lib.cubind_program_get_info, handle, _capi.ProgramInfo)
+    def __init__(self, owner: Owner) -> None:
+        super().__init__(owner)
+        details = info(lib.cubind_program_get_info, owner.value, _capi.ProgramInfo)
         self.targets = names_at(details.targets, details.target_count)
         self.log: str = details.log.decode(errors="replace")
         """The compiler's warnings."""
@@ -123,9 +124,9 @@ class Program(Resource):
 
     def _bytes(self, function: Any, *arguments: object) -> bytes:
         data = ctypes.c_void_p()
-        with retained(self) as program:
-            size = ask(function, program._handle, *arguments, ctypes.byref(data))
-            return with_host_memory("a program's bytes", ctypes.string_at, data, size)
+        program = retained(self)
+        size = ask(function, program.value, *arguments, ctypes.byref(data))
+        return with_host_memory("a program's bytes", ctypes.string_at, data, size)
 
     def __reduce__(self) -> Any:
         return Program.load, (self._bytes(lib.cubind_program_bytes),)

@@ -8,20 +8,21 @@ import math
 import operator
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NoReturn, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _capi
-from ._dtypes import readable_dtype, unshared
+from ._dtypes import readable_dtype
 from ._errors import BadIndexError, TypeMismatchError
 from ._handle import Handle, call, make
 from ._host_limits import new_array, with_host_memory
 from ._memory import VALUE, borrowed_bytes, describe_array
 from ._native import lib
-from ._type import Field, Type
+from ._speedups import Owner
+from ._type import Field, Type, unshared
 from ._values import Described, DeviceEnum
 
 Shape = tuple[int, ...]
@@ -87,16 +88,17 @@ class Snapshot(Handle):
 
     def __init__(
         self,
-        handle: int,
-        wrap_pointer: Callable[[int], object],
+        owner: Owner,
+        wrap_pointer: Callable[[Owner], object],
         writable: bool = False,
     ) -> None:
-        super().__init__(handle)
+        super().__init__(owner)
         self._wrap_pointer = wrap_pointer
         self._writable = writable
         self._types: dict[int, Type] = {}
-        # Weak, since the results keep the snapshot alive.
-        self._nodes: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary()
+        # The results keep the snapshot alive, so it refers to them weakly. A WeakValueDictionary would drop
+        # its entries in a Python callback, where a Ctrl-C is ignored.
+        self._nodes: dict[object, weakref.ref[Any]] = {}
 
     def root(self) -> Any:
         """The value that was read."""
@@ -119,8 +121,9 @@ class Snapshot(Handle):
                 return self.integer(kind, address, 0, 8 * kind.size)
             return self._array(kind, address, ())[()]
         # Equal pointers give the same object.
-        key = (kind, address, shape)
-        node = self._nodes.get(key)
+        key = (kind._info.id, address, shape)
+        known = self._nodes.get(key)
+        node = known() if known else None
         if node is None:
             if not shape and kind.kind in ("struct", "union"):
                 node = Record(self, kind, address)
@@ -132,7 +135,7 @@ class Snapshot(Handle):
                 node = Items(self, kind, address, shape)
             else:
                 node = Items(self, kind.element, address, (kind.length,))
-            self._nodes[key] = node
+            self._nodes[key] = weakref.ref(node, partial(self._nodes.pop, key))
         return node
 
     def integer(self, kind: Type, address: int, first_bit: int, bits: int) -> int:

@@ -8,7 +8,9 @@ import importlib.util
 import os
 import sysconfig
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,21 +47,19 @@ def _not_simple(*arguments: object) -> int:
     return NOT_SIMPLE
 
 
-class _PlainOwner:
-    """The base of what owns a handle, which it releases when it is collected."""
+class _PlainOwner(ctypes.c_uint64):
+    """Holds a handle in `value`, and releases it when it is dropped."""
 
-    __slots__ = ("_handle", "_live")
+    __slots__ = ()
+    # This binds the C function as a method. Ctrl-C could stop a Python method before it made the call.
+    __del__ = property(partial(MethodType, lib.cubind_release))
+
+
+class _PlainHandleBase:
+    """The base of what has a handle. The extension's own keeps it where the extension can read it."""
+
+    __slots__ = ("_handle",)
     _handle: int
-    _live: bool
-    # Module globals may be gone by the time the last finalizers run.
-    _release_handle = lib.cubind_release
-
-    def _release(self) -> None:
-        if self._live:
-            self._live = False
-            self._release_handle(self._handle)
-
-    __del__ = _release
 
 
 class _PlainCall:
@@ -81,18 +81,23 @@ extension = _load()
 write_symbol: Callable[[int, int, object], int] = extension.write_symbol if extension else _not_simple
 update_module: Callable[[int, int, object], int] = extension.update_module if extension else _not_simple
 append_rows: Callable[[int, tuple[object, ...]], int] = extension.append_rows if extension else _not_simple
-allocate: Callable[[int, int, int, bool, object], int] = extension.allocate if extension else lambda *_: 0
-"""Gives a handle, or 0."""
+allocate_simple: Callable[[int, int, int, bool, object], _PlainOwner | None] = (
+    extension.allocate if extension else lambda *_: None
+)
+"""Gives the new buffer's owner, or None."""
+as_output: Callable[[_PlainOwner], object] = extension.as_output if extension else ctypes.byref
+"""Gives the argument through which a C function writes a handle into an owner."""
 describe_simple: Callable[[object], tuple[bytes, object] | None] = (
     extension.describe if extension else lambda _: None
 )
 """Gives a cubind_value and what keeps its data alive, or None."""
 
-if TYPE_CHECKING:
+if TYPE_CHECKING or not extension:
     Call = _PlainCall
+    HandleBase = _PlainHandleBase
     Owner = _PlainOwner
 else:
-    Call, Owner = (extension.Call, extension.Owner) if extension else (_PlainCall, _PlainOwner)
+    Call, HandleBase, Owner = extension.Call, extension.HandleBase, extension.Owner
 
 
 def set_up(pointable: type, numbers: dict[str, int]) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Protocol, TypeAlias
 from ._errors import TypeMismatchError
 from ._handle import Resource, ask, call, integer, make
 from ._native import lib
+from ._speedups import Owner
 from ._waiting import wait_for
 
 
@@ -23,8 +24,8 @@ class Stream(Resource):
 
     __slots__ = ("_source",)
 
-    def __init__(self, handle: int, source: object = None) -> None:
-        super().__init__(handle)
+    def __init__(self, owner: Owner, source: object = None) -> None:
+        super().__init__(owner)
         self._source = source
 
     def __cuda_stream__(self) -> tuple[int, int]:

@@ -305,8 +305,8 @@ class Values:
             return self._record(value, [field.name for field in dataclasses.fields(value)], name)
         if isinstance(value, _CTYPES):
             return self._ctypes(value, name)
-        if handle := borrow(value):
-            return self._one(Pointable(handle), name)
+        if borrowed := borrow(value):
+            return self._one(Pointable(borrowed), name)
         array = _as_host_array(value)
         if array is not None:
             return self._array(array, name)

@@ -42,11 +42,10 @@ struct ArrayObject {
   PyObject* dtype;
 };
 
-/// The base of every object that owns a handle.
-struct Owner {
+/// The layout of both HandleBase, which only has a handle, and Owner, which releases it when it is dropped.
+struct WithHandle {
   PyObject head;
   cubind_handle handle;
-  char live;
 };
 
 inline bool is_pointable(PyTypeObject* kind) {
@@ -92,7 +91,7 @@ inline bool describe_simple(PyObject* object, cubind_value& value, std::uint64_t
   if (object == Py_None) return true;
   const auto* array = kind == known.array_class ? reinterpret_cast<const ArrayObject*>(object) : nullptr;
   if (array == nullptr && is_pointable(kind)) {
-    word = reinterpret_cast<const Owner*>(object)->handle;
+    word = reinterpret_cast<const WithHandle*>(object)->handle;
     return true;
   }
   for (std::size_t i = 0; i < known.number_count; ++i) {

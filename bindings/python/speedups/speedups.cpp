@@ -116,28 +116,24 @@ PyObject* set_call(PyObject* self, PyObject* arguments) {
   Py_RETURN_NONE;
 }
 
-void release(PyObject* self) {
-  auto& owner = *reinterpret_cast<Owner*>(self);
-  if (std::exchange(owner.live, 0) != 0) without_gil(library.release, owner.handle);
-}
+PyTypeObject* owner_class = nullptr;
 
-PyObject* release_now(PyObject* self, PyObject* /*nothing*/) {
-  release(self);
-  Py_RETURN_NONE;
-}
+cubind_handle& handle_of(PyObject* object) { return reinterpret_cast<WithHandle*>(object)->handle; }
+
+/// (an Owner) gives the address of its handle, for a C function to write to.
+PyObject* as_output(PyObject* /*module*/, PyObject* owner) { return PyLong_FromVoidPtr(&handle_of(owner)); }
 
 void destroy_owner(PyObject* self) {
   PyTypeObject* kind = Py_TYPE(self);
-  release(self);
+  if (handle_of(self) != 0) without_gil(library.release, handle_of(self));
   reinterpret_cast<freefunc>(PyType_GetSlot(kind, Py_tp_free))(self);
   Py_DECREF(reinterpret_cast<PyObject*>(kind));
 }
 
-bool add_class(PyObject* module, const char* name, PyType_Spec& spec) {
-  PyObject* made = PyType_FromSpec(&spec);
-  const bool added = made != nullptr && PyModule_AddObjectRef(module, name, made) == 0;
-  Py_XDECREF(made);
-  return added;
+/// Null on failure. The class is never freed.
+PyTypeObject* add_class(PyObject* module, PyType_Spec& spec) {
+  auto* made = reinterpret_cast<PyTypeObject*>(PyType_FromSpec(&spec));
+  return made != nullptr && PyModule_AddType(module, made) == 0 ? made : nullptr;
 }
 
 long write_value(cubind_symbol symbol, PyObject* value, cubind_stream stream) {
@@ -156,7 +152,7 @@ PyObject* write_symbol(PyObject* /*module*/, PyObject* const* arguments, Py_ssiz
 /// Symbol.write.
 PyObject* write_as_method(PyObject* self, PyObject* const* items, Py_ssize_t count, PyObject* names) {
   const bool plain = names == nullptr && count == 1;
-  const long status = plain ? write_value(reinterpret_cast<Owner*>(self)->handle, items[0], 0) : kNotSimple;
+  const long status = plain ? write_value(handle_of(self), items[0], 0) : kNotSimple;
   return finish(status, self, VectorArguments{items, count, names});
 }
 
@@ -213,19 +209,21 @@ PyObject* append_rows(PyObject* /*module*/, PyObject* const* arguments, Py_ssize
   return PyLong_FromLong(without_gil(library.jagged_append, handle[0], given.values.data(), given.count));
 }
 
-/// (device, type, stream, zeroed, length) gives a handle, or 0 where the package must try.
+/// (device, type, stream, zeroed, length) gives an Owner, or None where the package must try.
 PyObject* allocate(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
   std::array<std::uint64_t, 4> given{};
   if (!read_integers(arguments, count, 5, given)) return nullptr;
   int overflow = 0;
   const std::int64_t length =
       PyLong_CheckExact(arguments[4]) ? PyLong_AsLongLongAndOverflow(arguments[4], &overflow) : -1;
-  cubind_buffer buffer = 0;
-  if (length >= 0) {
-    without_gil(given[3] != 0 ? library.buffer_zeros : library.buffer_empty, given[0], given[1], &length, 1U,
-                given[2], &buffer);
-  }
-  return PyLong_FromUnsignedLongLong(buffer);
+  if (length < 0) Py_RETURN_NONE;
+  PyObject* owner = PyType_GenericAlloc(owner_class, 0);
+  if (owner == nullptr) return nullptr;
+  const auto function = given[3] != 0 ? library.buffer_zeros : library.buffer_empty;
+  if (without_gil(function, given[0], given[1], &length, 1U, given[2], &handle_of(owner)) == CUBIND_OK)
+    return owner;
+  Py_DECREF(owner);
+  Py_RETURN_NONE;
 }
 
 /// (the Library's bytes, ndarray, Pointable, a tuple of (dtype, scalar class, type), error_for).
@@ -271,18 +269,21 @@ PyMODINIT_FUNC PyInit_cubind_speedups() {
   constexpr unsigned kHasVectorCall = 1U << 11;
   static PyType_Spec call_spec{"cubind_speedups.Call", sizeof(Call), 0,
                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | kHasVectorCall, call_slots.data()};
-  static std::array<PyMethodDef, 2> owner_methods{{{"_release", release_now, METH_NOARGS, nullptr}}};
-  static std::array<PyMemberDef, 3> owner_members{
-      {{"_handle", T_ULONGLONG, offsetof(Owner, handle), 0, nullptr},
-       {"_live", T_BOOL, offsetof(Owner, live), 0, nullptr}}};
-  static std::array<PyType_Slot, 4> owner_slots{{{Py_tp_dealloc, reinterpret_cast<void*>(destroy_owner)},
-                                                 {Py_tp_methods, owner_methods.data()},
-                                                 {Py_tp_members, owner_members.data()}}};
-  static PyType_Spec owner_spec{"cubind_speedups.Owner", sizeof(Owner), 0,
-                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, owner_slots.data()};
-  static std::array<PyMethodDef, 8> functions{
+  static std::array<PyMemberDef, 2> base_members{
+      {{"_handle", T_ULONGLONG, offsetof(WithHandle, handle), 0, nullptr}}};
+  static std::array<PyType_Slot, 2> base_slots{{{Py_tp_members, base_members.data()}}};
+  static PyType_Spec base_spec{"cubind_speedups.HandleBase", sizeof(WithHandle), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, base_slots.data()};
+  static std::array<PyMemberDef, 2> owner_members{
+      {{"value", T_ULONGLONG, offsetof(WithHandle, handle), 0, nullptr}}};
+  static std::array<PyType_Slot, 3> owner_slots{
+      {{Py_tp_dealloc, reinterpret_cast<void*>(destroy_owner)}, {Py_tp_members, owner_members.data()}}};
+  static PyType_Spec owner_spec{"cubind_speedups.Owner", sizeof(WithHandle), 0, Py_TPFLAGS_DEFAULT,
+                                owner_slots.data()};
+  static std::array<PyMethodDef, 9> functions{
       {{"set_up", set_up, METH_VARARGS, nullptr},
        {"write_method", write_method, METH_VARARGS, nullptr},
+       {"as_output", as_output, METH_O, nullptr},
        {"describe", describe, METH_O, nullptr},
        {"write_symbol", method(write_symbol), METH_FASTCALL, nullptr},
        {"update_module", method(update_module), METH_FASTCALL, nullptr},
@@ -290,7 +291,10 @@ PyMODINIT_FUNC PyInit_cubind_speedups() {
        {"allocate", method(allocate), METH_FASTCALL, nullptr}}};
   static PyModuleDef definition{PyModuleDef_HEAD_INIT, "cubind_speedups", nullptr, -1, functions.data()};
   PyObject* module = PyModule_Create(&definition);
-  if (module != nullptr && (!add_class(module, "Call", call_spec) || !add_class(module, "Owner", owner_spec)))
+  if (module == nullptr) return nullptr;
+  owner_class = add_class(module, owner_spec);
+  if (owner_class == nullptr || add_class(module, base_spec) == nullptr ||
+      add_class(module, call_spec) == nullptr)
     Py_CLEAR(module);
   return module;
 }

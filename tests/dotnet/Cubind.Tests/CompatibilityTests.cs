@@ -25,7 +25,7 @@ public abstract class CompatibilityTests(string device) : DeviceTest(device)
 
     [Theory]
     [MemberData(nameof(Releases))]
-    public Task TheClientRuns(string release) =>
+    public Task EachReleasesClientStillRuns(string release) =>
         (Task)Type.GetType($"Cubind.Compatibility.V{release.Replace('.', 'x')}.Client", throwOnError: true)!
             .GetMethod("Run")!.Invoke(null, [Device, FolderOf(release)])!;
 
@@ -57,7 +57,7 @@ public abstract class CompatibilityTests(string device) : DeviceTest(device)
     {
         [Theory]
         [MemberData(nameof(Releases))]
-        public void EveryMemberIsStillThere(string release) =>
+        public void EachReleasesPublicMembersAreStillThere(string release) =>
             Assert.Empty(File.ReadLines(Path.Combine(FolderOf(release), "csharp.txt")).Except(Surface()));
     }
 

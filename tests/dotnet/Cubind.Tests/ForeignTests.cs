@@ -48,7 +48,7 @@ public abstract class ForeignTests(string device) : DeviceTest(device)
     }
 
     [Fact]
-    public void OwnersDisposalIsPutOff()
+    public void OwnersDisposalIsPutOffWhileItsMemoryIsWrapped()
     {
         var theirs = Device.Upload<float>([7]);
         var owner = new Owner();

@@ -8,7 +8,7 @@ public abstract class GarbageTests(string device) : DeviceTest(device)
     public sealed class Cuda() : GarbageTests("cuda");
 
     [Fact]
-    public void Launch()
+    public void LaunchAllocatesNothing()
     {
         using var output = Device.Zeros<long>(1);
         using DeviceStream stream = Device.CreateStream();
@@ -20,7 +20,7 @@ public abstract class GarbageTests(string device) : DeviceTest(device)
     }
 
     [Fact]
-    public void LaunchWithReferencesInAStruct()
+    public void LaunchWithReferencesInAStructAllocatesNothing()
     {
         using var output = Device.Zeros<float>(1);
         using var data = Device.Upload<float>([4]);
@@ -29,7 +29,7 @@ public abstract class GarbageTests(string device) : DeviceTest(device)
     }
 
     [Fact]
-    public void LaunchWithARefilledList()
+    public void LaunchWithARefilledListAllocatesNothing()
     {
         using var output = Device.Zeros<long>(1);
         Kernel kernel = Module.Kernel("eighteen");
@@ -50,7 +50,7 @@ public abstract class GarbageTests(string device) : DeviceTest(device)
     }
 
     [Fact]
-    public void BoundLaunch()
+    public void BoundLaunchAllocatesNothing()
     {
         using var output = Device.Zeros<float>(1);
         using BoundLaunch step = Module.Kernel("add").Bind(1, 1, output, 1, 1);
@@ -60,7 +60,7 @@ public abstract class GarbageTests(string device) : DeviceTest(device)
     }
 
     [Fact]
-    public void SymbolWriteAndRead()
+    public void SymbolWriteAndReadAllocateNothing()
     {
         Symbol pair = Module.Symbol("pair"), table = Module.Symbol("table"), slice = Module.Symbol("slice");
         float[] values = [1, 2, 3, 4];

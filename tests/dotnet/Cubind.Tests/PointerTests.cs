@@ -8,7 +8,7 @@ public abstract class PointerTests(string device) : DeviceTest(device)
     public sealed class Cuda() : PointerTests("cuda");
 
     [Fact]
-    public void ArrayFieldsAreUploadedOwnedAndReadBack()
+    public void ArrayFieldsAreUploadedKeptAliveAndReadBack()
     {
         using var slices = Device.Upload<Slice>([new(2, [1, 2]), new(1, [3]), new(0, null)], Module.Type("Slice"));
         Collect();
@@ -33,6 +33,20 @@ public abstract class PointerTests(string device) : DeviceTest(device)
         Assert.Equal(address, read[0].Data!.Address);
         Assert.Equal([1, 2], read[0].Data!.ToArray());
         Assert.Null(read[1].Data);
+    }
+
+    [Fact]
+    public void ReadThatFailsPartwayLosesNoHandle()
+    {
+        long before = SettledBytesInUse();
+        using (var slices = Device.Upload<Slice>([new(1, [1]), new(1, [2]), new(1, [3])], Module.Type("Slice")))
+        using (var twins = Device.UploadValue(new { Halves = new float[][] { [1], [2] } }, Module.Type("Twins")))
+        {
+            Refused<TypeMismatchException>(() => slices.Read<TextureSlice[]>(), "a pointer reads as");
+            Refused<TypeMismatchException>(() => twins.Read<TextureTwins>(), "a pointer reads as");
+        }
+
+        Assert.Equal(before, SettledBytesInUse());
     }
 
     [Fact]
@@ -175,4 +189,8 @@ public abstract class PointerTests(string device) : DeviceTest(device)
     private sealed record Inner(int First, int Second);
 
     private sealed record Nested(int Id, Inner Inner, float[] Weights);
+
+    private record struct TextureSlice(int N, DeviceTexture Data);
+
+    private record struct TextureTwins(Two<DeviceTexture> Halves);
 }

@@ -77,7 +77,7 @@ def test_a_link_is_written_through(tmp_path: Path, dangling: bool) -> None:
 
 
 @pytest.mark.parametrize("cached", [False, True])
-def test_the_rule_lists_nested_headers_as_make_spells_them(tmp_path: Path, cached: bool) -> None:
+def test_the_depfile_lists_nested_headers_as_make_spells_them(tmp_path: Path, cached: bool) -> None:
     source = write(tmp_path / "a.cu", "#include <cuda_runtime.h>\n#include <outer.h>\n" + KERNEL)
     write(tmp_path / "my #1 $/outer.h", '#include "inner.h"')
     write(tmp_path / "my #1 $/inner.h", "")

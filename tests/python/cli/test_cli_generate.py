@@ -36,7 +36,7 @@ def test_targets_must_agree_on_kernels_and_globals(tmp_path: Path, text: str, na
     assert not result.exists()
 
 
-def test_another_type_that_differs_is_left_out(tmp_path: Path) -> None:
+def test_an_unused_type_that_differs_between_targets_is_left_out(tmp_path: Path) -> None:
     source = write(tmp_path / "a.cu", "struct Tile { char c[__CUDA_ARCH__]; };" + KERNEL)
     assert "struct Tile" in output("generate", "--csharp", source, "--type=Tile", "-t", "sm_90")
     both = output("generate", "--csharp", source, "--type=Tile", "-t", "sm_80,sm_90")

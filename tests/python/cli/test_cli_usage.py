@@ -13,7 +13,7 @@ def test_the_version_is_the_packages() -> None:
     assert output("--version") == f"cubind {cubind.__version__}\n"
 
 
-def test_no_command_lists_them() -> None:
+def test_running_with_no_command_lists_the_commands() -> None:
     result = run()
     assert result.returncode == 2
     assert all(name in result.stderr for name in ("doctor", "inspect", "compile", "generate"))

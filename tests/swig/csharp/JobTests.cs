@@ -34,7 +34,7 @@ public abstract class JobTests : IDisposable
     }
 
     [Fact]
-    public void ConstantAndStructsOfArrays()
+    public void KernelReadsAConstantAndStructsOfArrays()
     {
         ulong module = Own(cubind_module_compile(device, Source("structs.cu")));
         cubind_symbol_write(Own(cubind_module_symbol(module, "K")), new cubind_value(CUBIND_I32, new[] { 5 }), 0);
@@ -52,7 +52,7 @@ public abstract class JobTests : IDisposable
     }
 
     [Fact]
-    public void ParametersOfAPrebuiltModule()
+    public void ParametersOfAPrebuiltModuleAreSet()
     {
         string target = $"sm_{Math.Max(cubind_device_get_info(device).architecture, 75)}";
         byte[] cubin = cubind_program_image(Own(cubind_program_compile(Source("prebuilt.cu"), [target])), target);
@@ -73,7 +73,7 @@ public abstract class JobTests : IDisposable
     }
 
     [Fact]
-    public void GlobalPointer()
+    public void GlobalPointerGetsMemorySizedAtRunTime()
     {
         ulong module = Own(cubind_module_compile(device, Source("global_pointer.cu")));
         ulong symbol = Own(cubind_module_symbol(module, "A"));
@@ -92,7 +92,7 @@ public abstract class JobTests : IDisposable
     }
 
     [Fact]
-    public void StructByValue()
+    public void StructIsPassedByValue()
     {
         ulong module = Own(cubind_module_compile(device, Source("by_value.cu")));
         ulong type = Own(cubind_type_struct([new("second", CUBIND_I64, 0), new("first", CUBIND_I64, 8)], 16));
@@ -112,7 +112,7 @@ public abstract class JobTests : IDisposable
     }
 
     [Fact]
-    public void DataThatStaysOnTheDevice()
+    public void PersistentDataStaysOnTheDevice()
     {
         ulong module = Own(cubind_module_compile(device, Source("persistent.cu")));
         ulong sums = cubind_buffer_zeros(device, CUBIND_I64, [5], 0);

@@ -19,8 +19,8 @@ internal sealed class Dependents
     }
 
     /// <summary>
-    /// Does the work of their finalizers, which cannot be awaited without risking a deadlock. The library refuses
-    /// the second release.
+    /// Releases the handles that were collected. Waiting for their finalizers could deadlock. When those do run, the
+    /// library refuses the second release.
     /// </summary>
     public void ReleaseCollected()
     {

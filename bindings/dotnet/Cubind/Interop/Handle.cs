@@ -3,7 +3,10 @@ using System.Runtime.InteropServices;
 
 namespace Cubind.Interop;
 
-/// <summary>Owns one cubind_handle of any kind.</summary>
+/// <summary>
+/// Owns one cubind_handle of any kind. For an <c>out Handle</c>, the marshaller makes this object before the call, so
+/// no exception can come between a handle and its owner.
+/// </summary>
 internal sealed class Handle : SafeHandle
 {
     /// <summary>The handle 0: the default stream, no module, a null pointer.</summary>
@@ -21,7 +24,7 @@ internal sealed class Handle : SafeHandle
 
     public override bool IsInvalid => handle == 0;
 
-    /// <summary>Safe to use after a release, which the library detects, but not a reason to stay alive.</summary>
+    /// <summary>The number. The library refuses it after a release, so keep this object alive while using it.</summary>
     public ulong Value => (ulong)handle;
 
     /// <summary>
@@ -34,8 +37,8 @@ internal sealed class Handle : SafeHandle
         return Value;
     }
 
-    /// <summary>What the native object needs, to be released after it.</summary>
-    public Hold? Hold { get; set; }
+    /// <summary>What lent the native object its stream. It is released after the handle.</summary>
+    public LenderReference? Lender { get; set; }
 
     /// <summary>Counts device memory against this object, which looks tiny to the garbage collector.</summary>
     public void AddWeight(long bytes)
@@ -55,7 +58,7 @@ internal sealed class Handle : SafeHandle
         }
 
         Status status = Native.cubind_release(Value);
-        Hold?.Release();
+        Lender?.Release();
         return status == Status.Ok;
     }
 }

@@ -74,6 +74,8 @@ internal sealed unsafe class Scratch : IDisposable
 
     public void* Pin(Array array)
     {
+        // Room is made first, here and for a block, so that adding to the list cannot fail.
+        pins.EnsureCapacity(pins.Count + 1);
         pins.Add(GCHandle.Alloc(array, GCHandleType.Pinned));
         return Unsafe.AsPointer(ref MemoryMarshal.GetArrayDataReference(array));
     }
@@ -106,6 +108,7 @@ internal sealed unsafe class Scratch : IDisposable
     private void AddBlock(long atLeast)
     {
         long bytes = Math.Max(atLeast, 16 * BlockBytes);
+        blocks.EnsureCapacity(blocks.Count + 1);
         next = (byte*)NativeMemory.AlignedAlloc((nuint)bytes, Alignment);
         end = next + bytes;
         blocks.Add((nint)next);

@@ -3,8 +3,8 @@ using Cubind.Interop;
 namespace Cubind.Marshalling;
 
 /// <summary>
-/// The enum that the core first accepted for each of a kernel's parameters. Its names need no second look, so later
-/// launches give its plain number, which takes the core's fast path.
+/// The enum that the core first accepted for each of a kernel's parameters. Its names need not be compared again, so
+/// later launches pass it as a plain number, which takes the core's fast path.
 /// </summary>
 internal sealed unsafe class AcceptedEnums(int parameters)
 {

@@ -12,11 +12,19 @@ internal sealed unsafe class BufferType(Type declared)
     private readonly Type declared = declared;
     private ConstructorInfo? constructor;
 
+    public override IEnumerable<int> HandleOffsets => [0];
+
     public override void Pack(ref byte variable, byte* shadow, Packer packer) =>
         *(ulong*)shadow = packer.Keep(Unsafe.As<byte, DeviceMemory?>(ref variable));
 
-    public override void Unpack(byte* shadow, ref byte variable, Unpacker unpacker) =>
-        Unsafe.As<byte, object?>(ref variable) = *(ulong*)shadow == 0 ? null : Wrap(new Handle(*(ulong*)shadow));
+    public override void Unpack(byte* shadow, ref byte variable, Unpacker unpacker)
+    {
+        Handle? handle = *(ulong*)shadow == 0 ? null : new Handle(*(ulong*)shadow);
+
+        // The handle has its owner now, so the unpacker must not release it after a failure.
+        *(ulong*)shadow = 0;
+        Unsafe.As<byte, object?>(ref variable) = handle is null ? null : Wrap(handle);
+    }
 
     [DynamicDependency(DynamicallyAccessedMemberTypes.NonPublicConstructors, typeof(DeviceBuffer<>))]
     [UnconditionalSuppressMessage("Trimming", "IL2080", Justification = "The dependency keeps the constructor.")]

@@ -28,6 +28,9 @@ internal abstract unsafe class HostType(Handle type, int size, int shadowSize)
     /// <summary>Whether it is a number, or an inline array of numbers.</summary>
     public virtual bool IsNumeric => false;
 
+    /// <summary>The places in the shadow that hold a buffer's handle. A read puts a new handle in each.</summary>
+    public virtual IEnumerable<int> HandleOffsets => [];
+
     public abstract void Pack(ref byte variable, byte* shadow, Packer packer);
 
     public abstract void Unpack(byte* shadow, ref byte variable, Unpacker unpacker);

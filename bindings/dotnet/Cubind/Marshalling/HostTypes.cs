@@ -61,7 +61,8 @@ internal static class HostTypes
 
     private static HostType Describe(Type type)
     {
-        // The byte that stands for an enum of bool holds more than that does, and so is checked as a number.
+        // A C++ enum of bool is generated as an enum of byte. That can hold more than 0 and 1, so it is not given the
+        // device's own type, and its values are checked like any number.
         if (DeviceLayoutAttribute.TypeOf(type) is { HoldsBool: false } own && (type.IsEnum || type.IsExplicitLayout))
         {
             bool isNumeric = own.Kind is DeviceTypeKind.Enum or DeviceTypeKind.Scalar;

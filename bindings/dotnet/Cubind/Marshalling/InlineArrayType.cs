@@ -10,6 +10,9 @@ internal sealed unsafe class InlineArrayType(HostType element, int count)
 
     public override int Rank => element.Rank + 1;
 
+    public override IEnumerable<int> HandleOffsets => element.HandleOffsets
+        .SelectMany(offset => Enumerable.Range(0, count).Select(i => (i * element.ShadowSize) + offset));
+
     public override void Pack(ref byte variable, byte* shadow, Packer packer)
     {
         for (int i = 0; i < count; i++)

@@ -12,7 +12,7 @@ namespace Cubind.Marshalling;
 /// </summary>
 internal sealed unsafe class Packer : IDisposable
 {
-    // Clearing a table takes as long as its capacity, which one huge upload must not leave to every launch.
+    // Clearing a table takes time for its whole capacity, so a packer that has grown past this is not reused.
     private const int MostToReuse = 1024;
 
     [ThreadStatic]
@@ -42,7 +42,7 @@ internal sealed unsafe class Packer : IDisposable
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static Packer Rent(int capacity = 0)
     {
-        // Taken out while in use, since an enumerator that it runs may call cubind too.
+        // The packer is taken away while it is in use, since it may run a user's enumerator that calls cubind.
         Packer packer = idle ?? new Packer();
         idle = null;
         packer.arguments = packer.Scratch.Allocate<Value>(capacity);

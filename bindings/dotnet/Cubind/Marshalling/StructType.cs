@@ -20,6 +20,9 @@ internal sealed unsafe class StructType : HostType
 
     public override bool FollowsPointers => fields.Any(member => member.Type.FollowsPointers);
 
+    public override IEnumerable<int> HandleOffsets =>
+        fields.SelectMany((member, i) => member.Type.HandleOffsets.Select(offset => shadowOffsets[i] + offset));
+
     public static PlainType InPlace(HostField[] fields, int size) =>
         new(Declare(fields, [.. fields.Select(field => field.Offset)], size), size);
 

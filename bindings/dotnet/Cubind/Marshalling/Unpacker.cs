@@ -14,6 +14,7 @@ internal sealed unsafe class Unpacker : IDisposable
     // As in Packer: equal pointers give one object, and the queue keeps a long chain off the stack.
     private readonly Dictionary<(nint Data, long Length, Type Type), object> made = [];
     private readonly Queue<(object Target, HostType Element, long[] Shape, Value Source)> unfilled = new();
+    private readonly Dictionary<HostType, int[]> handleOffsets = [];
 
     public Unpacker(Handle source, bool deep, Handle stream)
     {
@@ -112,10 +113,32 @@ internal sealed unsafe class Unpacker : IDisposable
 
         long length = Shapes.Count(shape);
         byte* shadows = packer.Scratch.Allocate<byte>(length * element.ShadowSize);
-        cubind_snapshot_read(snapshot, source, packer.Shaped(element, shadows, shape)).Check();
-        for (nint i = 0; i < length; i++)
+
+        // Listed before the read, so that releasing its handles needs no memory.
+        if (!handleOffsets.TryGetValue(element, out int[]? offsets))
         {
-            element.Unpack(shadows + (i * element.ShadowSize), ref Unsafe.Add(ref first, i * element.Size), this);
+            handleOffsets[element] = offsets = [.. element.HandleOffsets];
+        }
+
+        cubind_snapshot_read(snapshot, source, packer.Shaped(element, shadows, shape)).Check();
+        nint i = 0;
+        try
+        {
+            for (; i < length; i++)
+            {
+                element.Unpack(shadows + (i * element.ShadowSize), ref Unsafe.Add(ref first, i * element.Size), this);
+            }
+        }
+        finally
+        {
+            // After an exception, the elements that were not unpacked hold handles that have no owner.
+            for (; i < length; i++)
+            {
+                foreach (int offset in offsets)
+                {
+                    _ = cubind_release(*(ulong*)(shadows + (i * element.ShadowSize) + offset));
+                }
+            }
         }
     }
 }

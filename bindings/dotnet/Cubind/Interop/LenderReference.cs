@@ -2,41 +2,48 @@ using System.Runtime.InteropServices;
 
 namespace Cubind.Interop;
 
-/// <summary>Keeps the owner of another library's memory or stream alive until each user has let go.</summary>
-internal sealed unsafe class Hold
+/// <summary>
+/// A counted reference to the object that lent us memory or a stream. It keeps that object from being collected or
+/// closed until the last user of the loan has called <see cref="Release"/>.
+/// </summary>
+internal sealed unsafe class LenderReference
 {
     private readonly object? owner;
     private readonly Handle? retained;
     private readonly object gate = new();
 
-    // A root, since the owner could otherwise be finalized along with the handle that needs it, and before it.
+    // Without a root, the owner could be finalized along with the handle that needs it, and before it.
     private GCHandle root;
     private int users = 1;
 
-    public Hold(object? owner)
+    public LenderReference(object? owner)
     {
-        if (owner is SafeHandle counted)
-        {
-            bool added = false;
-            counted.DangerousAddRef(ref added);
-        }
-        else if (owner is Resource resource)
-        {
-            Native.cubind_retain(resource.Handle, out retained).Check();
-        }
-
         this.owner = owner;
         root = GCHandle.Alloc(this);
+        try
+        {
+            bool added = false;
+            (owner as SafeHandle)?.DangerousAddRef(ref added);
+            if (owner is Resource resource)
+            {
+                Native.cubind_retain(resource.Handle, out retained).Check();
+            }
+        }
+        catch
+        {
+            root.Free();
+            throw;
+        }
     }
 
     /// <summary>What <see cref="ReleaseToken"/> takes.</summary>
     public void* Token => (void*)GCHandle.ToIntPtr(root);
 
     [UnmanagedCallersOnly]
-    public static void ReleaseToken(void* token) => ((Hold)GCHandle.FromIntPtr((nint)token).Target!).Release();
+    public static void ReleaseToken(void* token) => ((LenderReference)GCHandle.FromIntPtr((nint)token).Target!).Release();
 
     /// <summary>Adds a user, unless the last has already let go.</summary>
-    public Hold? Share()
+    public LenderReference? Share()
     {
         lock (gate)
         {
