@@ -1,14 +1,14 @@
 # Runs at install time, so that what is installed outlives the build folder and the environment that built it.
-function(cubind_copy_dependencies library folder beside)
+function(cubind_copy_dependencies program folder beside)
   cmake_path(APPEND CMAKE_INSTALL_PREFIX ${folder} OUTPUT_VARIABLE folder)
   cmake_path(APPEND CMAKE_INSTALL_PREFIX ${beside} OUTPUT_VARIABLE beside)
 
-  execute_process(COMMAND ldd ${library} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+  execute_process(COMMAND ldd ${program} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
   # Only those whose licences are in licenses/.
-  string(REGEX MATCHALL "\tlib(dwarf|zstd|z)\\.so[^\n]*" lines "${listing}")
+  string(REGEX MATCHALL "\tlib(dwarf|zstd|z|lz4|utf8proc)\\.so[^\n]*" lines "${listing}")
   foreach(line IN LISTS lines)
     if(NOT line MATCHES "\t([^ ]+) => (.+) \\(0x")
-      message(FATAL_ERROR "${library} needs a library that the loader does not find:${line}")
+      message(FATAL_ERROR "${program} needs a library that the loader does not find:${line}")
     endif()
     set(name ${CMAKE_MATCH_1})
     file(REAL_PATH ${CMAKE_MATCH_2} path)

@@ -75,6 +75,18 @@ function(cubind_build_zstd source binary)
   target_link_libraries(cubind_zstd INTERFACE libzstd_static)
 endfunction()
 
+# These two are one C file each.
+function(cubind_build_lz4 source binary)
+  add_library(cubind_lz4_static STATIC ${source}/lib/lz4.c)
+  target_link_libraries(cubind_lz4 INTERFACE cubind_lz4_static)
+endfunction()
+
+function(cubind_build_utf8proc source binary)
+  add_library(cubind_utf8proc_static STATIC ${source}/utf8proc.c)
+  target_compile_definitions(cubind_utf8proc_static PUBLIC UTF8PROC_STATIC)
+  target_link_libraries(cubind_utf8proc INTERFACE cubind_utf8proc_static)
+endfunction()
+
 # Only cuda.h and cudaTypedefs.h, of 12.4 or later: the driver and NVRTC are loaded at run time.
 cubind_dependency(cuda_headers cudaTypedefs.h HAVING PFN_cuFuncGetParamInfo_v12040
   SEARCH HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH ENV CONDA_PREFIX PATHS /usr/local/cuda /opt/cuda
@@ -90,6 +102,18 @@ cubind_dependency(libdwarf libdwarf.h HAVING dwarf_next_cu_header_e LIBRARY libd
 cubind_dependency(zstd zstd.h HAVING ZSTD_decompressStream LIBRARY zstd
   URL https://github.com/facebook/zstd/archive/v1.5.7.tar.gz
   SHA256 37d7284556b20954e56e1ca85b80226768902e2edabd3b649e9e72c0c9012ee3 INCLUDE lib)
+
+cubind_dependency(lz4 lz4.h HAVING LZ4_decompress_safe LIBRARY lz4
+  URL https://github.com/lz4/lz4/archive/v1.10.0.tar.gz
+  SHA256 537512904744b35e232912055ccf8ec66d768639ff3abe5788d90d792ec5f48b INCLUDE lib)
+
+cubind_dependency(utf8proc utf8proc.h HAVING "UTF8PROC_VERSION_MAJOR [2-9]" LIBRARY utf8proc
+  URL https://github.com/JuliaStrings/utf8proc/archive/v2.11.3.tar.gz
+  SHA256 abfed50b6d4da51345713661370290f4f4747263ee73dc90356299dfc7990c78 INCLUDE .)
+
+cubind_dependency(utfcpp utf8/cpp17.h HAVING utf16to8 SEARCH PATH_SUFFIXES utf8cpp
+  URL https://github.com/nemtrif/utfcpp/archive/v4.09.tar.gz
+  SHA256 0902218f606e942ccc10724df8a988fc993c12da4b3adeace28a7f0211970e08 INCLUDE source)
 
 # Hashes are saved in programs, and XXH3's were still changing before 0.8.
 cubind_dependency(xxhash xxhash.h HAVING "XXH_VERSION_MINOR +([89]|[1-9][0-9])|XXH_VERSION_MAJOR +[1-9]"

@@ -6,7 +6,8 @@ include(CMakePackageConfigHelpers)
 function(cubind_install_rpath folder target rpath)
   # The built file holds that RPATH too. CMake would make room for it with empty entries, which mean the current folder.
   set(built ${rpath} $ORIGIN/../lib)
-  foreach(library IN ITEMS ${CUBIND_libdwarf_LIBRARY} ${CUBIND_zstd_LIBRARY})
+  foreach(library IN ITEMS ${CUBIND_libdwarf_LIBRARY} ${CUBIND_zstd_LIBRARY} ${CUBIND_lz4_LIBRARY}
+                           ${CUBIND_utf8proc_LIBRARY})
     if(library)
       cmake_path(GET library PARENT_PATH library_folder)
       list(APPEND built ${library_folder})
@@ -21,12 +22,13 @@ endfunction()
 # Copies into `folder` the shared libraries that cubind needs and would not find in the system or in `beside`.
 function(cubind_install_dependencies folder beside)
   if(CMAKE_CROSSCOMPILING)
-    message(WARNING "When cross-compiling, libdwarf and zstd are not installed with cubind")
+    message(WARNING "When cross-compiling, the shared libraries that cubind needs are not installed with it")
     return()
   endif()
+  # The command needs all that the library does, and utf8proc.
   install(CODE "
     include([[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CopyDependencies.cmake]])
-    cubind_copy_dependencies([[$<TARGET_FILE:cubind>]] [[${folder}]] [[${beside}]])" ${ARGN})
+    cubind_copy_dependencies([[$<TARGET_FILE:cubind_cli>]] [[${folder}]] [[${beside}]])" ${ARGN})
 endfunction()
 
 if(SKBUILD)
@@ -52,7 +54,7 @@ cubind_install_dependencies(${CMAKE_INSTALL_LIBDIR}/cubind ${CMAKE_INSTALL_LIBDI
 if(TARGET cubind_cli)
   install(TARGETS cubind_cli)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  cubind_install_rpath(${CMAKE_INSTALL_BINDIR} cubind_cli $ORIGIN/${bin_to_lib})
+  cubind_install_rpath(${CMAKE_INSTALL_BINDIR} cubind_cli $ORIGIN/${bin_to_lib}/cubind:$ORIGIN/${bin_to_lib})
 endif()
 
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/cubind)

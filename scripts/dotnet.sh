@@ -41,7 +41,7 @@ pack() {
   mkdir -p "$native" "$artifacts/tools"
   cp -L "$CUBIND_LIBRARY" "$native"
   # What comes from the environment travels. The C library, the driver and NVRTC are the user's own.
-  ldd "$CUBIND_LIBRARY" | awk -v tools="$CONDA_PREFIX/" 'index($3, tools) == 1 { print $3 }' |
+  ldd "$CUBIND_BUILD_DIR/bin/cubind" | awk -v tools="$CONDA_PREFIX/" 'index($3, tools) == 1 { print $3 }' |
     xargs -r cp -L -t "$native"
   for file in "$native"/*; do
     "${CC%gcc}strip" --strip-debug "$file"

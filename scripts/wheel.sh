@@ -14,7 +14,7 @@ TMPDIR=$scratch CMAKE_CXX_COMPILER_LAUNCHER=$(sharing_objects "$scratch") \
   quietly python3 -m build --no-isolation --outdir "$scratch/plain" -Cbuild-dir=build \
   -Ccmake.define.CUBIND_WARNINGS_AS_ERRORS=ON -Cinstall.components=wheel "$root"
 
-# auditwheel copies in libdwarf and zstd under names that no other package's copies have, and refuses the tag if
+# auditwheel copies in the dependencies under names that no other package's copies have, and refuses the tag if
 # anything needs a newer system than it promises.
 LD_LIBRARY_PATH=$CONDA_PREFIX/lib quietly auditwheel repair --plat "manylinux_2_28_$(uname -m)" --only-plat \
   --lib-sdir "" --wheel-dir "$scratch/repaired" "$scratch"/plain/*.whl

@@ -7,8 +7,8 @@
 
 namespace cubind {
 
-/// Entries by their `address()`, of which several may share one. A search touches one small array and no
-/// other entry, where the nodes of a std::unordered_multimap would each be a cache miss in a large upload.
+/// Finds entries by their `address()`, which several may share. A search touches one small array and no other
+/// entry. In a large upload, each node of a std::unordered_multimap would be a cache miss.
 template <class Entry>
 class AddressTable {
  public:
@@ -58,8 +58,8 @@ class AddressTable {
   }
 
   std::vector<Entry> entries_;
-  /// At most half full. Each is 0, or an entry's number from 1 in the bits of `mask` and its hash in the
-  /// rest.
+  /// An open-addressed table that is at most half full. An empty slot is 0. Any other holds an entry's
+  /// index plus 1 in the bits of `mask`, and part of the entry's hash in the other bits.
   std::vector<std::uint32_t> slots_;
 };
 

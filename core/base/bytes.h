@@ -30,7 +30,7 @@ constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }
 
-/// a * b, refused where it passes what any address space holds.
+/// a * b. A product that no address space could hold is refused.
 inline std::uint64_t checked_product(std::uint64_t a, std::uint64_t b) {
   constexpr std::uint64_t kLimit = std::uint64_t{1} << 62;
   if (b != 0 && a > kLimit / b) fail(Status::InvalidArgument, "the size ", a, " x ", b, " overflows");

@@ -1,8 +1,9 @@
 #include "base/text.h"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cctype>
 #include <charconv>
 #include <numeric>
@@ -51,23 +52,17 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
   return out;
 }
 
-bool is_utf8(std::string_view text) {
-  constexpr std::array<std::uint32_t, 5> kLeastOfLength = {0, 0, 0x80, 0x800, 0x10000};
-  for (std::size_t at = 0; at < text.size();) {
-    const auto first = static_cast<unsigned char>(text[at++]);
-    const int length = std::countl_one(first);
-    if (length == 0) continue;
-    if (length == 1 || length > 4) return false;
-    std::uint32_t point = first & (0x7fU >> length);
-    for (int i = 1; i < length; ++i, ++at) {
-      if (at == text.size() || (text[at] & 0xc0) != 0x80) return false;
-      point = point << 6 | (text[at] & 0x3f);
-    }
-    if (point < kLeastOfLength[length] || point > 0x10ffff || (point >= 0xd800 && point < 0xe000))
-      return false;
+std::vector<std::string> split_at_any(std::string_view text, std::string_view marks) {
+  std::vector<std::string> parts;
+  for (std::size_t at = text.find_first_not_of(marks); at != std::string_view::npos;) {
+    const std::size_t end = text.find_first_of(marks, at);
+    parts.emplace_back(text.substr(at, end - at));
+    at = text.find_first_not_of(marks, end);
   }
-  return true;
+  return parts;
 }
+
+bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return cat(count, " ", noun, count == 1 ? "" : "s");

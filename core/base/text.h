@@ -26,10 +26,13 @@ std::string join(std::span<const std::string> parts, std::string_view separator 
 
 inline constexpr std::string_view kWhiteSpace = " \t\n\v\f\r";
 
-/// Without any of `marks` at either end.
+/// The parts of `text` that lie between any of `marks`. None of them is empty.
+std::vector<std::string> split_at_any(std::string_view text, std::string_view marks = kWhiteSpace);
+
+/// `text` without any of `marks` at either end.
 std::string_view trimmed(std::string_view text, std::string_view marks = " ");
 
-/// Strictly so: with no overlong forms, no surrogates and nothing past U+10FFFF.
+/// Overlong forms, surrogates and code points past U+10FFFF are not valid.
 bool is_utf8(std::string_view text);
 
 /// "1 value", "3 values".
@@ -41,8 +44,7 @@ std::string hex(std::uint64_t value);
 /// Lower case with no underscores: the form in which `time_step` and `TimeStep` are equal.
 std::string fold_name(std::string_view name);
 
-/// The item called `name`: exactly, or else the only one that is once names are folded. Null if there is
-/// none.
+/// The item called `name`, or else the only one whose name is equal after `fold_name`, or else null.
 template <class Item>
 const Item* find_named(const std::vector<Item>& items, std::string_view name) {
   const auto exact = std::ranges::find(items, name, &Item::name);
@@ -57,7 +59,7 @@ const Item* find_named(const std::vector<Item>& items, std::string_view name) {
   return found;
 }
 
-/// A sentence for an unknown name, with a leading space: the near ones if any, else what there is.
+/// A sentence to follow the refusal of an unknown name. It offers similar names, or else lists those known.
 std::string suggest(std::string_view wanted, std::span<const std::string> known);
 
 }  // namespace cubind

@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "compile/cuda/jit_link.h"
-#include "compile/cuda/link_check.h"
+#include "compile/cuda/linking.h"
 #include "compile/cuda/passes.h"
-#include "compile/cuda/statics.h"
 #include "compile/host/host_compiler.h"
 #include "compile/source/source_text.h"
 #include "program/targets.h"
@@ -29,7 +27,7 @@ Architecture architecture_for_types(const Toolkit& toolkit, Architecture built_f
   return {.number = nearest != known.end() ? *nearest : known.back()};
 }
 
-/// Of several units, each is asked for all the names and types, and one that knows it is enough.
+/// Each unit drops the names and types that it does not know, so this checks that some unit knew each.
 void check_requests(const Source& source, const Interface& interface) {
   for (const std::string& name : source.names) {
     const auto has_it = [&](const EntityName& entity) {
@@ -56,14 +54,15 @@ std::shared_ptr<Interface> whole_interface(std::span<const Unit> units, std::spa
 }
 
 /// Whether the host compiler may have seen other code than the PTX holds: under #ifdef __CUBIND_HOST__.
-bool may_differ_on_host(std::span<const Unit> units, const CxxReads& reads) try {
+bool may_differ_on_host(std::span<const Unit> units, const Reads& reads) try {
   const auto has_macro = [](std::string_view text) { return text.find("__CUBIND_HOST__") != text.npos; };
   const auto in_unit = [&](const Unit& unit) {
     return has_macro(unit.text) || std::ranges::any_of(unit.options.flags, has_macro) ||
            std::ranges::any_of(unit.source.headers | std::views::values, has_macro);
   };
   const auto in_file = [&](const std::string& path) { return has_macro(read_source_text({.path = path})); };
-  return !reads.complete || std::ranges::any_of(units, in_unit) || std::ranges::any_of(reads.files, in_file);
+  return !reads.is_complete || std::ranges::any_of(units, in_unit) ||
+         std::ranges::any_of(reads.files, in_file);
 } catch (const Error&) {
   return true;
 }
@@ -79,23 +78,18 @@ struct Build::Compiled {
 Build::Compiled Build::compile_each(std::span<const Unit> units, Architecture architecture) {
   Compiled result;
   for (const Unit& unit : units) {
-    const CodeCompile& code = result.code.emplace_back(compile_code(unit, architecture, reads.files));
+    const CodeCompile& code = result.code.emplace_back(compile_code(unit, architecture, reads));
     if (program.log.find(code.log) == std::string::npos)
       program.log += cat(program.log.empty() ? "" : "\n", code.log);
   }
   if (units.size() > 1) {
-    std::vector<LinkedFile> files;
-    files.reserve(units.size());
-    for (std::size_t i = 0; i < units.size(); ++i)
-      files.push_back({units[i].name, result.code[i].contents.linkages});
-    check_linkage(files);
+    check_linkage(units, result.code);
     separate_statics(units, result.code);
   }
   // NVRTC runs one compile at a time, so nothing is gained by starting these before the names are known.
   for (std::size_t i = 0; i < units.size(); ++i) {
     const ImageContents& contents = result.code[i].contents;
-    const TypesCompile types =
-        compile_types(units[i], architecture, contents, Provenance::SameSource, reads.files);
+    const TypesCompile types = compile_types(units[i], architecture, contents, Provenance::SameSource, reads);
     result.parts.push_back({units[i].name, describe(contents, types, Provenance::SameSource)});
     result.ptx.push_back(contents.ptx.get());
   }
@@ -116,10 +110,7 @@ void Build::add_image(std::span<const Unit> units, Architecture architecture) {
   if (units.size() == 1) {
     image.bytes = std::move(compiled.code[0].image);
   } else {
-    std::vector<LinkInput> inputs;
-    inputs.reserve(units.size());
-    for (std::size_t i = 0; i < units.size(); ++i) inputs.push_back({units[i].name, compiled.code[i].image});
-    image.bytes = link_ptx(units[0].toolkit, architecture, units[0].options.flags_for_linker(), inputs);
+    image.bytes = link_ptx(units, compiled.code, architecture);
     const ImageContents linked = read_cubin(image.bytes);
     interface = whole_interface(units, compiled.parts, &linked);
   }
@@ -144,7 +135,7 @@ std::shared_ptr<const Interface> Build::describe_prebuilt(std::span<const Unit> 
   std::vector<TypesCompile> types;
   std::vector<std::string> names;
   for (const Unit& unit : units) {
-    types.push_back(compile_types(unit, architecture, image, Provenance::Prebuilt, reads.files));
+    types.push_back(compile_types(unit, architecture, image, Provenance::Prebuilt, reads));
     names.push_back(unit.name);
   }
   const std::vector<ImageContents> shares = share_out(image, types, names);

@@ -3,7 +3,6 @@
 #include <span>
 #include <string>
 
-#include "compile/cache/dependencies.h"
 #include "compile/source/unit.h"
 #include "program/prebuilt.h"
 
@@ -18,7 +17,7 @@ class Build {
   std::shared_ptr<const Interface> describe_prebuilt(std::span<const Unit> units, const ImageContents& image);
 
   Program program;
-  CxxReads reads;
+  Reads reads;
 
  private:
   struct Compiled;

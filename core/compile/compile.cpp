@@ -5,12 +5,10 @@
 
 #include "compile/build.h"
 #include "compile/cache/cache.h"
-#include "compile/cache/dependencies.h"
 #include "compile/cuda/nvcc.h"
 #include "compile/cuda/passes.h"
-#include "compile/host/host_compiler.h"
-#include "platform/exit_hold.h"
-#include "platform/folders.h"
+#include "compile/host/host_cxx.h"
+#include "platform/lifecycle.h"
 #include "program/digest.h"
 #include "program/targets.h"
 
@@ -20,49 +18,19 @@ namespace {
 using Units = std::span<const Unit>;
 using Recipe = std::function<void(Units, Build&)>;
 
-/// Nothing if the result cannot be cached.
-std::optional<std::string> key_of(Units units, const std::string& purpose) {
-  Digest key;
-  for (const Unit& unit : units) {
-    if (!unit.fingerprint) return std::nullopt;
-    key.add(*unit.fingerprint);
-  }
-  key.add(purpose);
-  if (units[0].toolkit.is_nvcc) key.add(nvcc_settings(units[0].options));
-  return key.hex();
-}
-
-std::vector<std::string> files_of(Units units) {
-  std::set<std::string> files;
-  for (const Unit& unit : units) {
-    if (!unit.fingerprint) return {};
-    files.insert(unit.files.begin(), unit.files.end());
-    if (!unit.source.path.empty()) files.insert(in_real_folder(unit.source.path));
-  }
-  return {files.begin(), files.end()};
-}
-
 /// The cached result for this source and `purpose`, or else what `recipe` makes, which is then cached.
 std::shared_ptr<const Program> cached_or_built(const Source& source, const Toolkit& toolkit,
                                                const std::string& purpose, const Recipe& recipe) {
   const std::vector<Unit> units = units_of(source, toolkit);
   const std::optional<std::string> key = key_of(units, purpose);
   const std::optional<Cache> cache = key ? Cache::from_environment() : std::nullopt;
-  if (key && cache) {
-    if (const auto found = cache->find(*key))
-      return std::make_shared<Program>(Program{found->images, found->log, files_of(units)});
-  }
-  const std::int64_t started = file_time_now();
+  if (auto found = key && cache ? cache->find(*key) : nullptr) return found;
+  const auto started = std::filesystem::file_time_type::clock::now();
   Build build;
-  build.program.files = files_of(units);
   recipe(units, build);
-  try {
-    // A header that was edited meanwhile may have been read in either state.
-    if (key && cache && key_of(units_of(source, toolkit), purpose) == key) {
-      if (const auto dependencies = dependencies_of(units, build.reads))
-        cache->store(*key, build.program, *dependencies, started);
-    }
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a file was removed; the result still stands.
+  if (const auto dependencies = key ? dependencies_of(units, build.reads) : std::nullopt) {
+    build.program.files.assign(dependencies->files.begin(), dependencies->files.end());
+    if (key && cache) cache->store(*key, build.program, *dependencies, started);
   }
   return std::make_shared<Program>(std::move(build.program));
 }
@@ -122,7 +90,7 @@ Architecture architecture_for_device(const Unit& unit, Target target) {
 }
 
 std::string purpose_of(Target target) {
-  if (target.is_host()) return "host " + host_compiler_identity();
+  if (target.is_host()) return "host " + host_cxx_identity();
   return cat("device ", target.architecture, " ", target.driver_version);
 }
 
@@ -142,7 +110,7 @@ Source with_templates_of(Source source, const Interface& interface) {
 }  // namespace
 
 std::shared_ptr<const Program> compile(const Source& source, Target target) {
-  const ExitHold hold;
+  const ExitBlocker blocker;
   return with_compiler(source, target, purpose_of(target), [&](Units units, Build& build) {
     if (target.is_host()) return build.add_host_image(units);
     build.add_image(units, architecture_for_device(units[0], target));
@@ -150,7 +118,7 @@ std::shared_ptr<const Program> compile(const Source& source, Target target) {
 }
 
 std::shared_ptr<const Program> compile(const Source& source, std::span<const std::string> targets) {
-  const ExitHold hold;
+  const ExitBlocker blocker;
   if (targets.empty()) fail(Status::InvalidArgument, "name at least one target, such as sm_90 or host");
   std::vector<std::string> names;
   Target oldest;
@@ -198,7 +166,7 @@ std::shared_ptr<const Program> import_image(ByteView image, const Source* source
     prebuilt.image.interface = describe(prebuilt.contents);
     return std::make_shared<Program>(Program{.images = {std::move(prebuilt.image)}});
   }
-  const ExitHold hold;
+  const ExitBlocker blocker;
   Digest digest;
   digest.add(as_text(prebuilt.image.bytes));
   const std::string purpose = cat("image ", digest.hex(), " ", purpose_of(target));

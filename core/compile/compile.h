@@ -1,3 +1,9 @@
+// Source in, Program out.
+//
+// A Source becomes one Unit for each of its files (source/), and the cache is asked for the result (cache/).
+// On a miss, a Build compiles each unit twice with NVRTC or nvcc (cuda/): once for the code, and once with
+// debug data for the types. For the host device the C++ compiler then builds the code again (host/). NVRTC is
+// tried first because it is faster, and a source goes on to nvcc only if NVRTC's errors show that it must.
 #pragma once
 
 #include <memory>

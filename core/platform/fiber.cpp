@@ -11,7 +11,7 @@
 namespace cubind {
 namespace {
 
-// A whole number of pages on every processor.
+// This is a whole number of pages on every processor.
 constexpr std::size_t kGuardBytes = std::size_t{64} << 10;
 
 }  // namespace
@@ -74,7 +74,7 @@ struct Fiber::Contexts {
   ucontext_t outside{};
 
   void reset(Fiber* fiber, std::byte* stack, std::size_t size) {
-    // makecontext passes only integers.
+    // makecontext can pass only integers, so the fiber reaches its new stack through a variable.
     static thread_local Fiber* starting = nullptr;
     starting = fiber;
     getcontext(&inside);

@@ -1,3 +1,9 @@
+// Stacks for the host device's threads.
+//
+// A kernel's thread pauses at each barrier, so each runs on a stack of its own. The switch between stacks is
+// twenty lines of assembly on x86-64, and ucontext elsewhere. Boost.Context is not used, since it is a
+// compiled library that would have to travel in every package, and that builds only inside a Boost release,
+// with assembly chosen for each processor and object format. Windows has fibers of its own for a port to use.
 #pragma once
 
 #include <cstddef>

@@ -71,14 +71,14 @@ std::string end_of_links(const std::string& path) {
   refuse("write", path, ELOOP);
 }
 
-/// Errors name `path`, by which the caller knows `place`.
+/// Replaces the file at `place`. Errors call it `path`, which is the name that the user gave.
 void replace_by_draft(const std::string& place, const std::string& path, ByteView contents, mode_t mode) {
   static std::atomic<std::uint64_t> serial{0};
   std::string draft;
   File file;
   // Another machine or container that shares the folder can have the same process id.
   while (!file) {
-    // The file's own name may be as long as a name can be.
+    // The draft's name does not hold the file's, which may already be as long as a name can be.
     draft = cat(parent_folder(place), "/", kDraftPrefix, getpid(), "-", serial++, kDraftSuffix);
     file = open_file(draft, O_WRONLY | O_CREAT | O_EXCL, mode);
     if (!file && errno != EEXIST) refuse("write", path, errno);
@@ -113,10 +113,10 @@ Bytes read_private_file(const std::string& path) {
 void write_file(const std::string& path, ByteView contents) {
   struct stat status{};
   const bool exists = stat(path.c_str(), &status) == 0;
-  // This also leaves alone a link that the system forbids following.
+  // stat also fails for a link that the system forbids following, which `end_of_links` would follow.
   if (!exists && errno != ENOENT) refuse("write", path, errno);
   const std::string place = end_of_links(path);
-  // A link in /proc can lead to a file that has no name.
+  // A link in /proc can lead to a deleted file, which exists but has no name to rename a draft to.
   if (exists && (!S_ISREG(status.st_mode) || !is_regular_file(place)))
     fail(Status::FileError, "cannot write '", path, "': it is not a regular file");
   replace_by_draft(place, path, contents, DEFFILEMODE);

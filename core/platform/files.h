@@ -1,3 +1,4 @@
+// Reading and writing whole files. Paths are UTF-8. A failure throws FileError with the path and the cause.
 #pragma once
 
 #include <optional>
@@ -10,21 +11,19 @@ namespace cubind {
 
 constexpr std::uint64_t kMostFileBytes = std::uint64_t{2} << 30;
 
-// Paths are UTF-8. Failures throw FileError, naming the path and the cause.
-
 Bytes read_file(const std::string& path, std::uint64_t most = kMostFileBytes);
 
-/// Refuses all but a regular file of this user's that nobody else can write to. A link is refused too.
+/// Reads only a regular file that this user owns and nobody else can write to. A link is refused.
 Bytes read_private_file(const std::string& path);
 
 /// Writes a draft beside the file and renames it, so that a reader sees the old contents or the new, never a
 /// part. Links are followed, and what is not a regular file is refused.
 void write_file(const std::string& path, ByteView contents);
 
-/// The same for a file that only this user can read and write. It replaces whatever is at `path`, a link too.
+/// As `write_file`, for a file that only this user can read and write. A link at `path` is replaced.
 void write_private_file(const std::string& path, ByteView contents);
 
-/// Whether it is a name that drafts have. A process that is killed leaves its draft behind.
+/// Whether `write_file` gives its drafts such a name. A process that is killed leaves its draft behind.
 bool is_draft_name(std::string_view name);
 
 /// A new folder, private to this user, that is removed with its contents on destruction.

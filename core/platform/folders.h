@@ -1,46 +1,30 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace cubind {
 
-// Paths are UTF-8. Nothing here throws for a path that is missing or cannot be read.
+// std::filesystem's queries throw for a folder that cannot be read, which to a search only means "not here".
+// These never throw, and like the rest of the core they keep paths as UTF-8 strings.
 
-struct FileStatus {
-  bool is_folder = false;
-  bool is_regular = false;
-  std::uint64_t size = 0;
-  std::int64_t modified = 0;  ///< Nanoseconds since 1970.
-};
-
-/// The present, as `FileStatus::modified` counts time.
-std::int64_t file_time_now();
-
-/// Follows links.
-std::optional<FileStatus> file_status(const std::string& path);
 bool is_regular_file(const std::string& path);
 bool is_folder(const std::string& path);
-bool is_writable(const std::string& path);
-
 /// The names in a folder, sorted.
 std::vector<std::string> list_folder(const std::string& path);
-
 /// "a/b" for "a/b/c", and "." for "c".
-std::string parent_folder(std::string_view path);
-bool is_absolute(std::string_view path);
+std::string parent_folder(const std::string& path);
 /// Absolute, with links resolved. A path that does not exist comes back as it is.
 std::string real_path(const std::string& path);
 /// As `real_path`, but a file that is itself a link stays one.
 std::string in_real_folder(const std::string& path);
+/// The path, size and time of a file or folder, as text that changes when it is replaced or edited.
+std::string stamp_of(const std::string& path);
 
+bool is_writable(const std::string& path);
 /// Creates the folder if need be. True if it is this user's and nobody else can write to it.
 bool make_private_folder(const std::string& path);
-void touch_file(const std::string& path);
-void remove_file(const std::string& path);
 
 /// Where this user's programs keep their caches.
 std::optional<std::string> user_cache_folder();

@@ -2,28 +2,24 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <system_error>
+#include <filesystem>
 #include <vector>
 
 #include "base/error.h"
-#include "platform/exit_hold.h"
 #include "platform/files.h"
 #include "platform/folders.h"
+#include "platform/lifecycle.h"
 
 namespace cubind {
 namespace {
 
-bool is_program(const std::string& path) {
-  struct stat status{};
-  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && access(path.c_str(), X_OK) == 0;
-}
+bool is_program(const std::string& path) { return is_regular_file(path) && access(path.c_str(), X_OK) == 0; }
 
 std::string read_to_end(int descriptor) {
   std::string text;
@@ -38,7 +34,7 @@ std::string read_to_end(int descriptor) {
 }  // namespace
 
 ProcessResult run_process(std::span<const std::string> arguments, Messages messages) {
-  const ExitHold hold;
+  const ExitBlocker blocker;
   const auto refuse = [&](int code) {
     fail(Status::Unavailable, "cannot run ", arguments[0], ": ", std::generic_category().message(code));
   };
@@ -61,7 +57,7 @@ ProcessResult run_process(std::span<const std::string> arguments, Messages messa
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  // An ignored signal is inherited, and nvcc could then not wait for its own steps.
+  // A child inherits an ignored SIGCHLD, and nvcc could then not wait for its own steps.
   sigset_t restored;
   sigemptyset(&restored);
   sigaddset(&restored, SIGCHLD);
@@ -88,7 +84,8 @@ ProcessResult run_process(std::span<const std::string> arguments, Messages messa
 }
 
 ProcessResult run_to_make(const std::string& file, std::span<const std::string> arguments) {
-  remove_file(file);
+  std::error_code ignored;
+  std::filesystem::remove(file, ignored);
   ProcessResult result = run_process(arguments);
   result.made_file = result.exit_code.value_or(0) == 0 && is_regular_file(file);
   return result;
@@ -96,12 +93,9 @@ ProcessResult run_to_make(const std::string& file, std::span<const std::string> 
 
 std::optional<std::string> find_program(const std::string& name) {
   if (name.find('/') != std::string::npos) return is_program(name) ? std::optional(name) : std::nullopt;
-  const std::string folders = environment_variable("PATH").value_or("/usr/bin:/bin");
-  for (std::size_t start = 0; start < folders.size();) {
-    const std::size_t end = std::min(folders.find(':', start), folders.size());
-    std::string path = cat(folders.substr(start, end - start), "/", name);
-    if (end > start && is_program(path)) return path;
-    start = end + 1;
+  for (const std::string& folder :
+       split_at_any(environment_variable("PATH").value_or("/usr/bin:/bin"), ":")) {
+    if (std::string path = cat(folder, "/", name); is_program(path)) return path;
   }
   return std::nullopt;
 }

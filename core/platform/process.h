@@ -1,3 +1,8 @@
+// Running compilers.
+//
+// cubind lives in other people's processes, so it starts a program with posix_spawn and never with fork. A
+// fork runs every library's fork handlers, and OpenBLAS's deadlocks if another thread is multiplying NumPy
+// matrices at that moment. That rules out reproc, and other process libraries that fork.
 #pragma once
 
 #include <cstdint>
@@ -21,8 +26,8 @@ enum class Messages : std::uint8_t { AsTheUserChose, Untranslated };
 ProcessResult run_process(std::span<const std::string> arguments,
                           Messages messages = Messages::AsTheUserChose);
 
-/// Runs a compiler or linker whose arguments tell it to write `file`. These leave no file when they fail, so
-/// `made_file` tells of success even with no exit code.
+/// Runs a compiler or linker whose arguments tell it to write `file`. Such programs leave no file when they
+/// fail, so `made_file` shows success even where the exit code is unknown.
 ProcessResult run_to_make(const std::string& file, std::span<const std::string> arguments);
 
 /// The full path of a program on PATH, or of `name` itself if that is a path to one.

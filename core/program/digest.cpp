@@ -3,19 +3,11 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/text.h"
-#include "platform/folders.h"
-
 namespace cubind {
 
 Checksum checksum_of(ByteView bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return {hash.low64, hash.high64};
-}
-
-std::string stamp_of(const std::string& path) {
-  const auto status = file_status(path);
-  return status ? cat(path, " ", status->size, " ", status->modified) : "";
 }
 
 void Digest::add(std::string_view part) {

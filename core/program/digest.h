@@ -14,9 +14,6 @@ using Checksum = std::array<std::uint64_t, 2>;
 
 Checksum checksum_of(ByteView bytes);
 
-/// Changes if the file is replaced or edited. Empty if there is none.
-std::string stamp_of(const std::string& path);
-
 /// A 128-bit hash of a sequence of parts, in which the parts' boundaries count too.
 class Digest {
  public:

@@ -1,5 +1,7 @@
+#include <lz4.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "platform/files.h"
@@ -34,31 +36,17 @@ constexpr std::uint64_t kZstd = 0x8000;
   fail(Status::BadImage, "the fatbin is damaged: ", why, ". Build or copy it again.");
 }
 
-// Both decoders grow their output as data arrives, since a damaged header can claim any size.
+// A damaged header can claim any size, so neither decoder takes more memory than its input could fill.
 
 Bytes decode_lz4(ByteView block, std::uint64_t limit) {
-  Bytes out;
-  std::uint64_t at = 0;
-  const auto next = [&] { return checked_load<std::uint8_t>(block, at++, "compressed data"); };
-  const auto whole_length = [&](std::uint64_t length) {
-    for (std::uint8_t more = length == 15 ? 255 : 0; more == 255; length += more) more = next();
-    return length;
-  };
-  for (;;) {
-    const std::uint8_t token = next();
-    const std::uint64_t count = whole_length(token >> 4);
-    const ByteView literals = checked_part(block, at, count, "compressed data");
-    out.insert(out.end(), literals.begin(), literals.end());
-    at += count;
-    if (at == block.size()) return out;
-    const auto distance = checked_load<std::uint16_t>(block, at, "compressed data");
-    at += 2;
-    const std::uint64_t length = whole_length(token & 15) + 4;
-    if (distance == 0 || distance > out.size() || out.size() + length > limit) {
-      damaged("its compressed data is invalid");
-    }
-    for (std::uint64_t i = 0; i < length; ++i) out.push_back(std::byte{out[out.size() - distance]});
-  }
+  constexpr std::uint64_t kBestRatio = 255;
+  Bytes out(std::min({limit, block.size() * kBestRatio, std::uint64_t{LZ4_MAX_INPUT_SIZE}}));
+  const int size =
+      LZ4_decompress_safe(reinterpret_cast<const char*>(block.data()), reinterpret_cast<char*>(out.data()),
+                          static_cast<int>(block.size()), static_cast<int>(out.size()));
+  if (size < 0) damaged("its compressed data is invalid");
+  out.resize(size);
+  return out;
 }
 
 Bytes decode_zstd(ByteView frame, std::uint64_t limit) {

@@ -60,10 +60,9 @@ void run_scan(ByteView input) {
           "a header has no name");
   // An include that is missed leaves a stale program in the cache.
   const Scan longer = scan_text("#include <first.h>\n" + text);
-  require(longer.inclusions.size() == scan.inclusions.size() + 1 && longer.predictable == scan.predictable,
-          "one include hides another");
-  require(scan_text(text, ScanFor::Includes).inclusions.size() == scan.inclusions.size(),
-          "the two kinds of scan differ");
+  require(
+      longer.inclusions.size() == scan.inclusions.size() + 1 && longer.is_predictable == scan.is_predictable,
+      "one include hides another");
 }
 
 std::vector<Bytes> scan_seeds() {

@@ -157,6 +157,8 @@ def test_the_wheels_libraries_cannot_be_taken_for_another_packages(wheel):
         "libcubind.so",
         "cubind_speedups.abi3.so",
         "libdwarf-HASH",
+        "liblz4-HASH",
+        "libutf8proc-HASH",
         "libzstd-HASH",
     }
 

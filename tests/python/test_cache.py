@@ -74,7 +74,7 @@ def test_sixteen_processes_share_an_empty_cache(dev, tmp_path, go_alone):
     assert entries(cache) == stored
 
 
-def test_sixteen_c_programs_do_too(dev, tmp_path, go_alone):
+def test_sixteen_c_programs_share_an_empty_cache(dev, tmp_path, go_alone):
     if dev.architecture:
         go_alone()
     environment = os.environ | {"CUBIND_CACHE_DIR": str(tmp_path), "CUBIND_DEVICE": dev.id}

@@ -237,7 +237,7 @@ def test_curand_states_last_between_launches(gpu):
 SAVED_FORMS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
-    "utf16be": lambda text: text.encode("utf-16-be"),
+    "utf16be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "latin1": lambda text: text.replace("\n", "\r\n").encode("latin-1"),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "unended": lambda text: text.rstrip().encode(),

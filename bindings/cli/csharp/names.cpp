@@ -1,12 +1,13 @@
 #include "csharp/names.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <cctype>
 #include <iomanip>
 #include <map>
 
 #include "api.h"
-#include "csharp/letters.h"
 #include "csharp/spelling.h"
 
 namespace cubind_cli::csharp {
@@ -29,6 +30,32 @@ bool is_lower(unsigned char letter) { return std::islower(letter) != 0; }
 bool is_digit(unsigned char letter) { return std::isdigit(letter) != 0; }
 char lower(unsigned char letter) { return static_cast<char>(std::tolower(letter)); }
 
+/// C# allows letters, digits and combining marks in a name, but none beyond U+FFFF.
+bool fits_a_name(std::int32_t code) {
+  const utf8proc_category_t kind = utf8proc_category(code);
+  return code <= 0xFFFF && ((kind >= UTF8PROC_CATEGORY_LU && kind <= UTF8PROC_CATEGORY_MC) ||
+                            kind == UTF8PROC_CATEGORY_ND || kind == UTF8PROC_CATEGORY_NL);
+}
+
+/// The first character of `text` and its size in bytes. A byte that is not UTF-8 counts as a space.
+std::pair<std::int32_t, std::size_t> first_character(std::string_view text) {
+  std::int32_t code = 0;
+  const auto size =
+      utf8proc_iterate(reinterpret_cast<const std::uint8_t*>(text.data()), std::ssize(text), &code);
+  return size > 0 ? std::pair(code, static_cast<std::size_t>(size)) : std::pair(0x20, std::size_t{1});
+}
+
+/// `text` with a space for each character that cannot be in a name.
+std::string only_letters_and_digits(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const auto [code, size] = first_character(text);
+    result += fits_a_name(code) ? text.substr(0, size) : " ";
+    text.remove_prefix(size);
+  }
+  return result;
+}
+
 std::vector<std::string> words_of(const std::string& name) {
   std::vector<std::string> words(1);
   std::string spelt = name;
@@ -46,8 +73,10 @@ std::vector<std::string> words_of(const std::string& name) {
   return words;
 }
 
+/// A name cannot be empty, or begin with a digit or a combining mark.
 std::string made_valid(const std::string& name) {
-  return name.empty() || is_digit(name[0]) ? "_" + name : name;
+  const utf8proc_category_t first = utf8proc_category(first_character(name).first);
+  return name.empty() || (first >= UTF8PROC_CATEGORY_MN && first <= UTF8PROC_CATEGORY_ND) ? "_" + name : name;
 }
 
 std::string as_in_cpp(const std::string& name) {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "platform/exit_hold.h"
 #include "platform/files.h"
+#include "platform/lifecycle.h"
 
 namespace cubind {
 namespace {
@@ -15,7 +15,7 @@ SharedLibrary open_private_copy(const Image& image) {
     fail(Status::Unsupported, "the host device cannot run an image for ", image.target,
          "; give the module's source as well");
   }
-  const ExitHold hold;
+  const ExitBlocker blocker;
   const TemporaryFolder folder;
   const std::string path = folder.path() + "/module.so";
   write_file(path, image.bytes);

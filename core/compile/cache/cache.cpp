@@ -12,6 +12,8 @@
 namespace cubind {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr std::uint64_t kMostBytes = std::uint64_t{256} << 20;
 constexpr std::string_view kSuffix = ".program";
 
@@ -20,8 +22,9 @@ constexpr std::uint64_t kMostEntries = 2048;
 
 // An entry is a list of dependencies, an empty field, the digest of their state, and the saved program.
 // Each field ends with a NUL, and one in the list is one of these marks and a path.
-constexpr char kByContents = 'c';
-constexpr char kByStamp = 's';
+constexpr char kFile = 'f';
+constexpr char kInstalled = 'i';
+constexpr char kPlace = 'p';
 
 bool is_entry_name(std::string_view name) {
   constexpr std::size_t kKeyLength = 2 * sizeof(Checksum);
@@ -30,40 +33,53 @@ bool is_entry_name(std::string_view name) {
 
 void add_state(Digest& digest, char mark, const std::string& path) {
   digest.add(cat(mark, path));
-  if (mark == kByStamp) return digest.add(stamp_of(path));
-  const auto status = file_status(path);
-  digest.add(!status ? "absent" : status->is_regular ? "file" : status->is_folder ? "folder" : "other");
-  if (status && status->is_regular) digest.add(as_text(read_file(path, kMostSourceBytes)));
+  if (mark == kFile) return digest.add(as_text(read_header(path)));
+  if (mark == kInstalled) return digest.add(stamp_of(path));
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  digest.add(fs::exists(status) ? cat(static_cast<int>(status.type()), real_path(path)) : "");
 }
 
-/// All that precedes the program. Nothing if a dependency was changed after `started`.
-std::optional<std::string> head_of(const Dependencies& dependencies, std::int64_t started) {
+bool was_written_since(const std::string& path, fs::file_time_type started) {
+  std::error_code ignored;
+  const fs::file_time_type time = fs::last_write_time(path, ignored);
+  // A time in the future comes from another machine's clock, and is no edit.
+  return time >= started && time <= fs::file_time_type::clock::now() && !is_folder(path);
+}
+
+/// All that precedes the program in an entry. Nothing if a dependency was changed after `started`.
+std::optional<std::string> head_of(const Dependencies& dependencies, fs::file_time_type started) {
   std::string head;
   Digest state;
-  for (const char mark : {kByContents, kByStamp}) {
-    for (const std::string& path : mark == kByStamp ? dependencies.by_stamp : dependencies.by_contents) {
+  for (const auto& [mark, paths] :
+       {std::pair(kFile, &dependencies.files), std::pair(kInstalled, &dependencies.installed),
+        std::pair(kPlace, &dependencies.places)}) {
+    for (const std::string& path : *paths) {
       head += cat(mark, path, '\0');
       add_state(state, mark, path);
-      const auto status = file_status(path);
-      if (!status || (status->is_folder && mark == kByContents)) continue;
-      // A time in the future is another machine's clock, and no edit.
-      if (status->modified >= started && status->modified <= file_time_now()) return std::nullopt;
+      if (was_written_since(path, started)) return std::nullopt;
     }
   }
   return cat(head, '\0', state.hex(), '\0');
 }
 
-/// The program in an entry; empty if a dependency has changed, or their list is damaged.
-ByteView current_program(ByteView entry) {
+/// The program in an entry; null if a dependency has changed, or their list is damaged.
+std::shared_ptr<const Program> current_program(ByteView entry) {
   const auto take_field = [&] {
     const std::string_view field = as_text(entry).substr(0, as_text(entry).find('\0'));
     entry = entry.subspan(std::min(field.size() + 1, entry.size()));
     return field;
   };
   Digest state;
-  for (std::string_view field = take_field(); !field.empty(); field = take_field())
+  std::vector<std::string> files;
+  for (std::string_view field = take_field(); !field.empty(); field = take_field()) {
     add_state(state, field[0], std::string(field.substr(1)));
-  return take_field() == state.hex() ? entry : ByteView();
+    if (field[0] == kFile) files.emplace_back(field.substr(1));
+  }
+  if (take_field() != state.hex()) return nullptr;
+  auto program = std::make_shared<Program>(*deserialize(entry));
+  program->files = std::move(files);
+  return program;
 }
 
 }  // namespace
@@ -101,11 +117,10 @@ std::shared_ptr<const Program> Cache::find(const std::string& key) const {
   const std::string path = path_of(key);
   if (!is_regular_file(path)) return nullptr;
   try {
-    const Bytes entry = read_private_file(path);
-    const ByteView saved = current_program(entry);
-    if (saved.empty()) return nullptr;
-    std::shared_ptr<const Program> program = deserialize(saved);
-    touch_file(path);
+    std::shared_ptr<const Program> program = current_program(read_private_file(path));
+    // An entry's time is that of its last use. A read-only cache still serves.
+    std::error_code ignored;
+    if (program) fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
     return program;
   } catch (const Error&) {
     return nullptr;
@@ -113,7 +128,7 @@ std::shared_ptr<const Program> Cache::find(const std::string& key) const {
 }
 
 void Cache::store(const std::string& key, const Program& program, const Dependencies& dependencies,
-                  std::int64_t started) const {
+                  fs::file_time_type started) const {
   try {
     const std::optional<std::string> head = head_of(dependencies, started);
     if (!head) return;
@@ -129,23 +144,25 @@ void Cache::store(const std::string& key, const Program& program, const Dependen
 
 void Cache::trim() const {
   struct Entry {
-    std::int64_t used;
+    fs::file_time_type used;
     std::uint64_t size;
     std::string path;
   };
   std::vector<Entry> entries;
+  std::error_code error;
   for (const std::string& name : list_folder(folder_)) {
     if (!is_entry_name(name) && !is_draft_name(name)) continue;
     const std::string path = cat(folder_, "/", name);
-    if (const auto status = file_status(path)) {
-      entries.push_back({status->modified, std::max(status->size, most_bytes_ / kMostEntries), path});
-    }
+    const std::uint64_t size =
+        std::max<std::uint64_t>(fs::file_size(path, error), most_bytes_ / kMostEntries);
+    // Another process may have removed it meanwhile.
+    if (!error) entries.push_back({fs::last_write_time(path, error), size, path});
   }
   std::ranges::sort(entries, std::greater(), &Entry::used);
   std::uint64_t total = 0;
   for (const Entry& entry : entries) {
     total += entry.size;
-    if (total > most_bytes_) remove_file(entry.path);
+    if (total > most_bytes_) fs::remove(entry.path, error);
   }
 }
 

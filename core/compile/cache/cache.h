@@ -1,24 +1,40 @@
+// The compile cache. docs/internals/cache.md gives the reasons and the limits.
+//
+// An entry must never be used once a compile would give another result, but which headers a source reads is
+// known only after compiling it. So an entry is found by a key of what is known beforehand: the text, the
+// settings, the target and the compiler. It then holds its dependencies, which come from the compiler's own
+// list of the files that it read, and it is a hit only while they are all as they were. Where the compiler
+// gives no list, or the result depends on more than files, nothing is stored.
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 
+#include "compile/source/unit.h"
 #include "program/program.h"
 
 namespace cubind {
 
-/// The paths that an entry depends on though its key does not cover them, since only its compile revealed
-/// them. A path need not exist.
+/// `purpose` tells apart the programs that are made from the same units. Nothing if a flag may name a file.
+std::optional<std::string> key_of(std::span<const Unit> units, const std::string& purpose);
+
 struct Dependencies {
-  std::set<std::string> by_contents;
-  std::set<std::string> by_stamp;
+  std::set<std::string> files;      ///< The user's sources and headers, which count by their contents.
+  std::set<std::string> installed;  ///< The toolkit's and the system's headers, by size and time.
+  /// Paths at which a header was, or may have been, looked for. What counts is whether one leads anywhere,
+  /// and where. That catches a new header that shadows another or turns a __has_include true.
+  std::set<std::string> places;
 };
 
+/// Nothing if they cannot all be known.
+std::optional<Dependencies> dependencies_of(std::span<const Unit> units, const Reads& reads);
+
 /// Programs on disk, a file each, shared safely by any number of processes. Every failure is a miss.
-/// A key is a Digest's `hex()`.
 class Cache {
  public:
   /// Nothing if the cache is turned off, or its folder is not this user's alone.
@@ -30,10 +46,10 @@ class Cache {
 
   /// Null for a miss, as when a dependency has changed, or someone else could have written the entry.
   [[nodiscard]] std::shared_ptr<const Program> find(const std::string& key) const;
-  /// Stores nothing if a dependency was changed after `started`, a time as in FileStatus, since the compiler
-  /// may have read either state. Removes the entries used longest ago, if the cache has grown too large.
+  /// Stores nothing if a dependency was changed after the compile `started`, since the compiler may have read
+  /// either state. Removes the entries used longest ago, if the cache has grown too large.
   void store(const std::string& key, const Program& program, const Dependencies& dependencies = {},
-             std::int64_t started = 0) const;
+             std::filesystem::file_time_type started = {}) const;
 
  private:
   [[nodiscard]] std::string path_of(const std::string& key) const;

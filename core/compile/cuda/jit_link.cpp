@@ -1,10 +1,9 @@
-#include "compile/cuda/jit_link.h"
-
 #include <map>
 #include <memory>
 #include <mutex>
 
-#include "platform/exit_hold.h"
+#include "compile/cuda/linking.h"
+#include "platform/lifecycle.h"
 #include "platform/shared_library.h"
 #include "program/targets.h"
 
@@ -61,17 +60,17 @@ const JitLink& jit_link_of(const Toolkit& toolkit) {
   const std::scoped_lock lock(mutex);
   const auto found = loaded->find(toolkit.compiler);
   if (found != loaded->end()) return found->second;
-  const CompilerLibraryHold hold;
+  const CompilerLibraryCall call;
   return loaded->emplace(toolkit.compiler, JitLink{open_library(toolkit), toolkit.major}).first->second;
 }
 
 }  // namespace
 
-Bytes link_ptx(const Toolkit& toolkit, Architecture architecture, std::span<const std::string> flags,
-               std::span<const LinkInput> inputs) {
+Bytes link_ptx(std::span<const Unit> units, std::span<const CodeCompile> code, Architecture architecture) {
   using Handle = JitLink::Handle;
-  const CompilerLibraryHold hold;
-  const JitLink& api = jit_link_of(toolkit);
+  const CompilerLibraryCall call;
+  const JitLink& api = jit_link_of(units[0].toolkit);
+  const std::vector<std::string> flags = units[0].options.flags_for_linker();
   const std::string target = "-arch=" + architecture_name(architecture);
   std::vector<const char*> options = {target.c_str()};
   for (const std::string& flag : flags) options.push_back(flag.c_str());
@@ -89,9 +88,8 @@ Bytes link_ptx(const Toolkit& toolkit, Architecture architecture, std::span<cons
   }
   const std::unique_ptr<Handle, decltype(destroy)> owner(handle != nullptr ? &handle : nullptr, destroy);
   const auto add = api.find<int(Handle, int, const void*, std::size_t, const char*)>("AddData");
-  for (const LinkInput& input : inputs) {
-    if (result == 0) result = add(handle, kPtxInput, input.ptx.data(), input.ptx.size(), input.name.c_str());
-  }
+  for (std::size_t i = 0; i < units.size() && result == 0; ++i)
+    result = add(handle, kPtxInput, code[i].image.data(), code[i].image.size(), units[i].name.c_str());
   if (result == 0) result = api.find<int(Handle)>("Complete")(handle);
   std::string log = handle != nullptr ? api.output<std::string>(handle, "ErrorLog") : "";
   log.erase(log.find_last_not_of(std::string_view("\0\n ", 3)) + 1);

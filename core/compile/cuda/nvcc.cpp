@@ -6,13 +6,9 @@
 #include <map>
 #include <mutex>
 
-#include "compile/host/cxx_reports.h"
-#include "compile/host/host_cxx.h"
-#include "compile/source/known_flags.h"
 #include "platform/files.h"
 #include "platform/folders.h"
 #include "platform/process.h"
-#include "program/digest.h"
 #include "program/targets.h"
 
 namespace cubind {
@@ -22,21 +18,17 @@ constexpr int kOldestVersion = 12000;
 
 std::vector<std::string> places_for_nvcc() {
   if (const auto only = environment_variable("CUBIND_NVCC")) return {*only};
-  std::vector<std::string> roots;
-  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    if (const auto root = environment_variable(name)) roots.push_back(*root);
-  }
   std::vector<std::string> places;
-  places.reserve(roots.size());
-  for (const std::string& root : roots) places.push_back(root + "/bin/nvcc");
-  places.emplace_back("nvcc");
-  for (const Toolkit& toolkit : search_toolkits().found) places.push_back(root_of(toolkit) + "/bin/nvcc");
-  places.insert(places.end(), {"/usr/local/cuda/bin/nvcc", "/opt/cuda/bin/nvcc"});
-  std::vector<std::string> distinct;
-  for (const std::string& place : places) {
-    if (std::ranges::find(distinct, place) == distinct.end()) distinct.push_back(place);
+  const auto add = [&](const std::string& place) {
+    if (std::ranges::find(places, place) == places.end()) places.push_back(place);
+  };
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    if (const auto root = environment_variable(name)) add(*root + "/bin/nvcc");
   }
-  return distinct;
+  add("nvcc");
+  for (const Toolkit& toolkit : search_toolkits().found) add(root_of(toolkit) + "/bin/nvcc");
+  for (const char* place : {"/usr/local/cuda/bin/nvcc", "/opt/cuda/bin/nvcc"}) add(place);
+  return places;
 }
 
 /// The number that follows `mark` at or after `at`, which moves past it; 0 if there is none.
@@ -131,20 +123,20 @@ std::vector<std::string> nvcc_cxx_flags(const Options& options) {
 
 std::string nvcc_settings(const Options& options) {
   const std::vector<std::string> values = flags_in_variables();
-  const Options added{.flags = words_of(join(values, " "))};
+  const Options added{.flags = split_at_any(join(values, " "))};
   std::vector<std::string> compilers = compilers_named_by(options.flags);
   std::ranges::copy(compilers_named_by(added.flags), std::back_inserter(compilers));
   if (const auto named = environment_variable("NVCC_CCBIN")) compilers.push_back(*named);
 
   std::string settings = cat(host_cxx_identity(), "\n", join(values, "\n"));
   for (const std::string& compiler : compilers) {
-    // It may be the folder that holds gcc.
+    // -ccbin may also name the folder that holds gcc.
     settings += cat("\n", compiler, stamp_of(find_program(compiler).value_or(compiler + "/gcc")));
   }
   return added.records_paths() ? cat(settings, "\n", real_path(".")) : settings;
 }
 
-std::optional<std::vector<std::string>> nvcc_header_folders(const Unit& unit) {
+std::optional<CxxFolders> nvcc_header_folders(const Unit& unit) {
   if (!are_known_flags(flags_in_variables())) return std::nullopt;
   std::vector<std::string> command = {unit.toolkit.compiler, "-Xcompiler", "-v"};
   std::ranges::copy(nvcc_cxx_flags(unit.options), std::back_inserter(command));

@@ -1,12 +1,9 @@
-#include "compile/cuda/nvcc_translator.h"
-
 #include <algorithm>
 #include <iterator>
 #include <set>
 
 #include "compile/cuda/nvcc.h"
 #include "compile/cuda/nvrtc.h"
-#include "compile/host/cxx_reports.h"
 #include "compile/source/stage.h"
 #include "platform/files.h"
 #include "platform/folders.h"
@@ -22,7 +19,8 @@ using Arguments = std::vector<std::string>;
 
 constexpr std::string_view kAddressPrefix = "__cubind_address_";
 
-/// Only a device variable shows a symbol in the PTX, and only a host variable leaves the image as it is.
+/// Each address initialises a variable. For types that is a device variable, so that the PTX shows its
+/// symbol. For code it is a host variable, so that the image gains nothing.
 std::string instantiations(std::span<const std::string> addresses, Purpose purpose) {
   std::string text = cat("\n\n", line_directive(kNamesFile));
   for (std::size_t i = 0; i < addresses.size(); ++i) {
@@ -48,12 +46,14 @@ void refuse_shell_syntax(const std::string& flag) {
        "'. Write it without that character; defines and include folders may hold any.");
 }
 
-/// nvcc passes its arguments on through a shell, and splits them at commas. So macros reach it in a file, and
-/// the user's folders by the stage's names.
 class NvccTranslator final : public Translator {
  public:
-  NvccTranslator(const Unit& unit, Architecture architecture, Purpose purpose)
-      : unit_(unit), architecture_(architecture), purpose_(purpose), stage_(unit, Stage::Folders::Renamed) {
+  NvccTranslator(const Unit& unit, Architecture architecture, Purpose purpose, Reads& reads)
+      : unit_(unit),
+        reads_(reads),
+        architecture_(architecture),
+        purpose_(purpose),
+        stage_(unit, Stage::Folders::Renamed) {
     if (stage_.path("").find_first_of("\"'$`\\,\n") != std::string::npos) {
       fail(Status::Unsupported, "nvcc cannot work in the folder '", stage_.path(""),
            "'. Set TMPDIR to one with no quotes, commas or dollar signs in its path.");
@@ -116,7 +116,7 @@ class NvccTranslator final : public Translator {
     for (const std::string& file : files_in_rule(as_text(read_file(stage_.path("unit.d"))))) {
       // The source is listed by the name that its #line gives it.
       if (file == unit_.name) continue;
-      if (const auto own = stage_.own_path(file)) result.files_read.push_back(*own);
+      stage_.note_read(file, reads_);
       if (stage_.holds(file) || unit_.files.contains(file)) continue;
       const std::string folder = parent_folder(file);
       paths.insert(holds_own_file(folder) ? file : folder);
@@ -132,6 +132,7 @@ class NvccTranslator final : public Translator {
   }
 
   const Unit& unit_;
+  Reads& reads_;
   Architecture architecture_;
   Purpose purpose_;
   Stage stage_;
@@ -140,8 +141,9 @@ class NvccTranslator final : public Translator {
 
 }  // namespace
 
-std::unique_ptr<Translator> nvcc_translator(const Unit& unit, Architecture architecture, Purpose purpose) {
-  return std::make_unique<NvccTranslator>(unit, architecture, purpose);
+std::unique_ptr<Translator> nvcc_translator(const Unit& unit, Architecture architecture, Purpose purpose,
+                                            Reads& reads) {
+  return std::make_unique<NvccTranslator>(unit, architecture, purpose, reads);
 }
 
 }  // namespace cubind

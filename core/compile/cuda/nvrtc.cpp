@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
-#include "platform/exit_hold.h"
 #include "platform/folders.h"
+#include "platform/lifecycle.h"
 #include "platform/shared_library.h"
 
 namespace cubind {
@@ -81,7 +81,7 @@ const Nvrtc& Nvrtc::of(const Toolkit& toolkit) {
   const std::scoped_lock lock(mutex);
   const auto found = loaded->find(toolkit.compiler);
   if (found != loaded->end()) return found->second;
-  const CompilerLibraryHold hold;
+  const CompilerLibraryCall call;
   return loaded->emplace(toolkit.compiler, Nvrtc(toolkit)).first->second;
 }
 
@@ -105,7 +105,7 @@ void Nvrtc::check(int result) const {
 }
 
 Translation Nvrtc::run(const NvrtcInput& input) const {
-  const CompilerLibraryHold hold;
+  const CompilerLibraryCall call;
   const Functions& api = *functions_;
   std::vector<const char*> names;
   std::vector<const char*> texts;

@@ -22,10 +22,9 @@ bool is_one_of_several(const Unit& unit) { return !unit.source.linked.empty(); }
 /// Runs the compiler over one unit for one purpose.
 class Pass {
  public:
-  Pass(const Unit& unit, Architecture architecture, Purpose purpose, std::set<std::string>& files_read)
+  Pass(const Unit& unit, Architecture architecture, Purpose purpose, Reads& reads)
       : unit_(unit),
-        files_read_(files_read),
-        translator_(Translator::of(unit, architecture, purpose)),
+        translator_(Translator::of(unit, architecture, purpose, reads)),
         names_(unit.source.names) {}
 
   Translation run(const std::string& appendix) {
@@ -34,7 +33,6 @@ class Pass {
       addresses.reserve(names_.size());
       for (const std::string& name : names_) addresses.push_back(address_expression(name));
       Translation output = translator_->run(appendix, addresses);
-      files_read_.insert(output.files_read.begin(), output.files_read.end());
       if (output.succeeded || !is_one_of_several(unit_) || !drop_unknown_names(output.log)) return output;
     }
   }
@@ -59,7 +57,7 @@ class Pass {
   }
 
  private:
-  /// The log quotes the line that holds each.
+  /// Drops each name whose address the log quotes in an error. Returns false if there was none.
   bool drop_unknown_names(const std::string& log) {
     const std::vector<Diagnostic> errors = errors_in(log, kNamesFile);
     if (errors.empty() || errors[0].lines.empty()) return false;
@@ -69,15 +67,14 @@ class Pass {
   }
 
   const Unit& unit_;
-  std::set<std::string>& files_read_;
   std::unique_ptr<Translator> translator_;
   std::vector<std::string> names_;
 };
 
 class TypesPass {
  public:
-  TypesPass(const Unit& unit, Architecture architecture, std::set<std::string>& files_read)
-      : unit_(unit), pass_(unit, architecture, Purpose::Types, files_read) {}
+  TypesPass(const Unit& unit, Architecture architecture, Reads& reads)
+      : unit_(unit), pass_(unit, architecture, Purpose::Types, reads) {}
 
   TypesCompile run(const ImageContents& image, Provenance provenance) {
     if (provenance == Provenance::Prebuilt) probe_.instantiate_templates_of(image);
@@ -148,8 +145,8 @@ class TypesPass {
 
 }  // namespace
 
-CodeCompile compile_code(const Unit& unit, Architecture architecture, std::set<std::string>& files_read) {
-  Pass pass(unit, architecture, Purpose::Code, files_read);
+CodeCompile compile_code(const Unit& unit, Architecture architecture, Reads& reads) {
+  Pass pass(unit, architecture, Purpose::Code, reads);
   Translation output = pass.run("");
   if (!output.succeeded) pass.refuse(output);
   CodeCompile result{.contents = read_ptx(output.ptx), .log = std::move(output.log)};
@@ -171,9 +168,9 @@ CodeCompile compile_code(const Unit& unit, Architecture architecture, std::set<s
 }
 
 TypesCompile compile_types(const Unit& unit, Architecture architecture, const ImageContents& image,
-                           Provenance provenance, std::set<std::string>& files_read) {
+                           Provenance provenance, Reads& reads) {
   architecture.is_virtual = true;
-  return TypesPass(unit, architecture, files_read).run(image, provenance);
+  return TypesPass(unit, architecture, reads).run(image, provenance);
 }
 
 }  // namespace cubind

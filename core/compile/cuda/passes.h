@@ -1,6 +1,10 @@
+// The two compiles of each unit.
+//
+// Optimised code has no types, and code with debug data is slow. So a unit is compiled once for the image
+// that runs, and again with -G for its types, with the probe of reflect/probe.h appended. Both throw
+// CompileFailed with the compiler's log, and add the headers that the compiler read to `reads`.
 #pragma once
 
-#include <set>
 #include <string>
 
 #include "compile/cuda/translator.h"
@@ -8,10 +12,7 @@
 
 namespace cubind {
 
-// The two ways in which a unit goes through its compiler. Both throw CompileFailed with the compiler's log,
-// and add the files that nvcc read to `files_read`.
-
-/// What they throw where NVRTC has refused a source that nvcc may take.
+/// Thrown where NVRTC has refused a source that nvcc may take.
 class NeedsNvcc : public Error {
  public:
   NeedsNvcc(const std::string& message, std::string why)
@@ -26,11 +27,11 @@ struct CodeCompile {
 };
 
 /// The optimised compile, whose image runs.
-CodeCompile compile_code(const Unit& unit, Architecture architecture, std::set<std::string>& files_read);
+CodeCompile compile_code(const Unit& unit, Architecture architecture, Reads& reads);
 
 /// The debug compile, as far as PTX, repeated until the probe has nothing more to ask. `image` shows what to
 /// ask first.
 TypesCompile compile_types(const Unit& unit, Architecture architecture, const ImageContents& image,
-                           Provenance provenance, std::set<std::string>& files_read);
+                           Provenance provenance, Reads& reads);
 
 }  // namespace cubind

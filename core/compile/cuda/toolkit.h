@@ -1,3 +1,7 @@
+// Finding NVRTC and its headers, in a toolkit, a conda environment or NVIDIA's wheels.
+//
+// The search looks only at file names, so that a hit in the cache never pays for loading NVRTC. Several may
+// be installed, and the first whose output the driver and the GPU can run is chosen.
 #pragma once
 
 #include <string>

@@ -1,3 +1,4 @@
+// One interface to NVRTC and nvcc: text in, and PTX, a cubin and a log out.
 #pragma once
 
 #include <memory>
@@ -17,7 +18,6 @@ struct Translation {
   Bytes cubin;                            ///< Empty for a virtual architecture.
   std::vector<std::string> symbols;       ///< One for each address that was asked for, or none at all.
   std::vector<std::string> system_paths;  ///< The folders and files that are not the user's.
-  std::vector<std::string> files_read;    ///< Only nvcc tells.
 };
 
 enum class Purpose : std::uint8_t { Code, Types };
@@ -25,16 +25,18 @@ enum class Purpose : std::uint8_t { Code, Types };
 /// Runs the unit's compiler, NVRTC or nvcc, over it.
 class Translator {
  public:
-  static std::unique_ptr<Translator> of(const Unit& unit, Architecture architecture, Purpose purpose);
+  /// Each run that succeeds adds the headers that it read to `reads`.
+  static std::unique_ptr<Translator> of(const Unit& unit, Architecture architecture, Purpose purpose,
+                                        Reads& reads);
   virtual ~Translator() = default;
 
-  /// Compiles the unit followed by `appendix`. `addresses`, such as "&scale<float>", are instantiated; the
-  /// log places an error in one in `kNamesFile`, and quotes a line that ends with it. A compile for types
-  /// gives their symbols.
+  /// Compiles the unit followed by `appendix`, and instantiates `addresses`, such as "&scale<float>". The log
+  /// places an error in an address in `kNamesFile`, and quotes a line that ends with that address. A compile
+  /// for types also gives the addresses' symbols.
   virtual Translation run(const std::string& appendix, std::span<const std::string> addresses) = 0;
 };
 
-/// NVRTC chose this name.
+/// The file in which NVRTC says the addresses are. nvcc is given the same name.
 inline constexpr std::string_view kNamesFile = "__nv_name_map";
 
 struct CompilerFacts {

@@ -5,11 +5,10 @@ set(abi ${CMAKE_CURRENT_LIST_DIR}/../../program/host_abi.h)
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   file(GLOB_RECURSE builtins CONFIGURE_DEPENDS ${builtins_folder}/*.h)
-  file(GLOB drivers CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
   set(embedded ${CMAKE_CURRENT_BINARY_DIR}/host_builtins.cpp)
   add_custom_command(OUTPUT ${embedded}
     COMMAND ${CMAKE_COMMAND} -DOUTPUT=${embedded} -P ${CMAKE_CURRENT_LIST_FILE}
-    DEPENDS ${builtins} ${abi} ${drivers} ${CMAKE_CURRENT_LIST_FILE}
+    DEPENDS ${builtins} ${abi} ${CMAKE_CURRENT_LIST_FILE}
     COMMENT "Embedding the host device's headers"
     VERBATIM)
   target_sources(cubind_compile PRIVATE ${embedded})
@@ -24,13 +23,6 @@ foreach(name IN LISTS builtins)
   string(APPEND entries "      {\"${name}\", R\"cubind(${text})cubind\"},\n")
 endforeach()
 
-string(SHA256 digest "${entries}")
-file(GLOB drivers ${CMAKE_CURRENT_LIST_DIR}/*.cpp)
-foreach(path IN LISTS drivers)
-  file(SHA256 ${path} part)
-  string(SHA256 digest "${digest}${part}")
-endforeach()
-
 file(WRITE ${OUTPUT} "// Written by embed_builtins.cmake.
 #include \"compile/host/host_headers.h\"
 
@@ -41,8 +33,6 @@ std::span<const EmbeddedFile> host_builtin_files() {
 ${entries}  };
   return kFiles;
 }
-
-std::string_view host_sources_digest() { return \"${digest}\"; }
 
 }  // namespace cubind
 ")

@@ -3,17 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <filesystem>
 #include <functional>
 #include <set>
-#include <system_error>
 
-#include "compile/host/cxx_reports.h"
+#include "compile/cuda/translator.h"
 #include "compile/host/host_cxx.h"
 #include "compile/host/host_entries.h"
 #include "compile/host/host_headers.h"
 #include "compile/host/host_object.h"
-#include "compile/host/host_options.h"
+#include "compile/source/stage.h"
 #include "platform/folders.h"
 #include "platform/process.h"
 #include "types/builtin.h"
@@ -21,12 +19,11 @@
 namespace cubind {
 namespace {
 
-namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
 
 constexpr std::array kCompileFlags{
     "-O1", "-fPIC", "-pipe", "-w", "-fvisibility=hidden", "-fno-diagnostics-color",
-    // Device code has none of these.
+    // A GPU has no guarded statics, errno or stack checks.
     "-fno-threadsafe-statics", "-fno-math-errno", "-fno-stack-protector", "-U_FORTIFY_SOURCE",
     // Kernels pun types and overflow integers, and a GPU's compiler lets them.
     "-fno-strict-aliasing", "-fwrapv",
@@ -54,11 +51,11 @@ constexpr std::array kClangFlags{"-Wno-everything", "-ferror-limit=5"};
 constexpr std::string_view kNoConstructors =
     "SECTIONS { /DISCARD/ : { *(.init_array* .fini_array* .ctors* .dtors*) } } INSERT BEFORE .text;\n";
 
-// By name, since asking would cost a process. `c++` is a link to the real one.
+/// This goes by the name, since asking would cost a process. Links are followed, because `c++` is one.
 bool is_clang(const Arguments& compiler) {
   return std::ranges::any_of(compiler, [](const std::string& word) {
-    std::error_code ignored;
-    return fs::weakly_canonical(word, ignored).filename().string().find("clang") != std::string::npos;
+    const std::string path = real_path(word);
+    return path.find("clang", path.rfind('/') + 1) != std::string::npos;
   });
 }
 
@@ -116,11 +113,7 @@ std::string layout_headers(const Interface& interface) {
 class HostUnit {
  public:
   HostUnit(const Unit& unit, const Arguments& compiler, const std::string& builtins)
-      : unit_(unit),
-        compiler_(compiler),
-        builtins_(builtins),
-        stage_(unit, Stage::Folders::AsGiven),
-        options_(host_options(unit, stage_)) {}
+      : unit_(unit), compiler_(compiler), builtins_(builtins), stage_(unit, Stage::Folders::AsGiven) {}
 
   /// `entries` gives the code that follows the source.
   void compile(const Interface& whole, const std::function<std::string(const Scopes*)>& entries) const {
@@ -129,7 +122,7 @@ class HostUnit {
                                      : layout_headers(whole);
     ProcessResult result = attempt(preamble, entries(nullptr));
     if (result.made_file) return;
-    // What few sources need, and all would wait for, is left to a second try.
+    // Few sources need the rare built-ins or a search for namespaces, so only a second try pays for them.
     if (!preprocess().made_file) refuse(unit_, compiler_, result);
     const Scopes scopes = find_scopes(as_text(read_file(stage_.path("unit.ii"))));
     result = attempt(preamble + "#include <cubind/rare_builtins.h>\n", entries(&scopes));
@@ -138,15 +131,15 @@ class HostUnit {
 
   [[nodiscard]] std::string object() const { return stage_.path("unit.o"); }
 
-  void note_reads(CxxReads& reads) const {
+  void note_reads(Reads& reads) const {
     reads.for_host = true;
-    reads.complete = reads.complete && is_regular_file(rule());
-    if (!reads.complete) return;
+    reads.is_complete = reads.is_complete && is_regular_file(rule());
+    if (!reads.is_complete) return;
     for (const std::string& file : files_in_rule(as_text(read_file(rule())))) {
       if (file.starts_with(builtins_ + "/")) {
-        reads.builtins.insert(file.substr(builtins_.size() + 1));
-      } else if (const auto own = stage_.own_path(file)) {
-        reads.files.insert(*own);
+        reads.supplied.insert(file.substr(builtins_.size() + 1));
+      } else {
+        stage_.note_read(file, reads);
       }
     }
   }
@@ -154,13 +147,38 @@ class HostUnit {
  private:
   [[nodiscard]] std::string rule() const { return stage_.path("unit.d"); }
 
+  /// The user's macros are directives that follow the built-ins, which a flag such as -Dlane=3 would break.
+  [[nodiscard]] std::string directives() const {
+    const int version = facts_of(unit_.toolkit).version;
+    return cat("#define __CUDACC_VER_MAJOR__ ", version / 1000, "\n#define __CUDACC_VER_MINOR__ ",
+               version % 1000 / 10, "\n#define CUDART_VERSION ", version, "\n",
+               macro_directives(unit_.options.flags), "#include <assert.h>\n", stage_.pre_includes());
+  }
+
+  /// Of the user's options, only the language's version and the folders mean anything to this compiler.
+  [[nodiscard]] Arguments user_flags() const {
+    // The built-ins need C++17 at least.
+    Arguments flags = {"-std=c++17"};
+    for (const std::string& flag : unit_.options.flags) {
+      if (flag.starts_with("--std=c++2")) flags[0] = flag.substr(1);
+    }
+    const auto add = [&](const char* flag, const Arguments& folders) {
+      for (const std::string& folder : folders) flags.insert(flags.end(), {flag, folder});
+    };
+    add("-iquote", stage_.quote_folders);
+    add("-I", stage_.folders);
+    add("-isystem", unit_.named_toolkits);
+    add("-isystem", unit_.toolkit.include_dirs);
+    return flags;
+  }
+
   [[nodiscard]] ProcessResult attempt(std::string_view preamble, std::string_view entries) const {
     write_source_file(
         stage_.main_file("cpp"),
-        cat("#include <cubind/builtins.h>\n", preamble, options_.directives, line_directive(unit_.name),
-            unit_.text, "\n\n", line_directive("<cubind's table of kernels and globals>"), entries));
+        cat("#include <cubind/builtins.h>\n", preamble, directives(), line_directive(unit_.name), unit_.text,
+            "\n\n", line_directive("<cubind's table of kernels and globals>"), entries));
     if (!unit_.toolkit.is_nvcc) return run(object(), {"-MD", "-MF", rule(), "-c", stage_.main_file("cpp")});
-    // A launch may come from a macro or a header.
+    // A <<<...>>> launch may come from a macro or a header, so launches are removed after preprocessing.
     if (ProcessResult result = preprocess(); !result.made_file) return result;
     const std::string expanded = stage_.path("unit.ii");
     write_source_file(expanded, without_launch_syntax(std::string(as_text(read_file(expanded)))));
@@ -179,7 +197,7 @@ class HostUnit {
     is_clang(compiler_) ? add(kClangFlags) : add(kGccFlags);
     // Code that no kernel reaches is then dropped, so inline PTX there does no harm.
     if (!is_clang(compiler_) && unit_.source.linked.empty()) command.emplace_back("-fwhole-program");
-    add(options_.flags);
+    add(user_flags());
     add(Arguments{"-I", builtins_, "-o", output});
     add(action);
     return run_to_make(output, command);
@@ -189,7 +207,6 @@ class HostUnit {
   const Arguments& compiler_;
   std::string builtins_;
   Stage stage_;
-  HostOptions options_;
 };
 
 Bytes link(const Unit& first, const Arguments& compiler, const Arguments& objects,
@@ -219,7 +236,7 @@ Bytes link(const Unit& first, const Arguments& compiler, const Arguments& object
                    {"-Wl,--gc-sections", "-T", folder + "/script.ld", "-Xlinker",
                     cat("--version-script=", folder, "/exports.map"), "-Wl,--as-needed", "-lgcc_s"});
   }
-  // It doubles the time that linking takes.
+  // The C++ library doubles the time that linking takes, so it is named only where it is needed.
   if (cpp_library) command.emplace_back("-lstdc++");
   command.insert(command.end(), {"-lm", "-lc", "-lgcc"});
   if (const ProcessResult result = run_to_make(folder + "/module.so", command); !result.made_file)
@@ -230,7 +247,7 @@ Bytes link(const Unit& first, const Arguments& compiler, const Arguments& object
 }  // namespace
 
 Bytes compile_for_host(std::span<const Unit> units, std::span<const FileInterface> parts,
-                       const Interface& whole, CxxReads& reads) {
+                       const Interface& whole, Reads& reads) {
   const Arguments compiler = host_cxx_command();
   const TemporaryFolder folder;
   const std::string builtins = folder.path() + "/builtins";
@@ -247,7 +264,5 @@ Bytes compile_for_host(std::span<const Unit> units, std::span<const FileInterfac
   }
   return link(units[0], compiler, objects, folder.path());
 }
-
-std::string host_compiler_identity() { return cat(host_sources_digest(), " ", host_cxx_identity()); }
 
 }  // namespace cubind

@@ -1,9 +1,12 @@
+// Compiling a CUDA source for the host device.
+//
+// The machine's C++ compiler builds the source into a shared library. The headers in builtins/ stand in for
+// CUDA's keywords and functions, and a generated table gives the address of each kernel and global. The types
+// still come from NVRTC or nvcc, so the table also asserts that every size is the same as on a GPU.
 #pragma once
 
 #include <span>
-#include <string>
 
-#include "compile/cache/dependencies.h"
 #include "compile/source/unit.h"
 #include "reflect/merge.h"
 
@@ -12,9 +15,6 @@ namespace cubind {
 /// Builds `units`, whose own interfaces are `parts`, into a shared library for the host device, with an entry
 /// for each kernel and global of `whole`. What the compiler read is added to `reads`.
 Bytes compile_for_host(std::span<const Unit> units, std::span<const FileInterface> parts,
-                       const Interface& whole, CxxReads& reads);
-
-/// Changes whenever `compile_for_host` could give another result for the same input. Runs no process.
-std::string host_compiler_identity();
+                       const Interface& whole, Reads& reads);
 
 }  // namespace cubind

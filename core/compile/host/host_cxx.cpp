@@ -1,15 +1,14 @@
 #include "compile/host/host_cxx.h"
 
 #include <algorithm>
-#include <iterator>
+#include <filesystem>
+#include <set>
 
 #include "base/error.h"
-#include "compile/host/cxx_reports.h"
-#include "compile/source/known_flags.h"
+#include "compile/source/options.h"
 #include "platform/files.h"
 #include "platform/folders.h"
 #include "platform/process.h"
-#include "program/digest.h"
 #include "reflect/names.h"
 
 namespace cubind {
@@ -35,8 +34,7 @@ std::vector<std::string> host_cxx_command() {
   }
   fail(Status::Unavailable,
        "the host device and nvcc need a C++ compiler, and PATH has no g++, c++ or clang++; install g++ 12 or "
-       "later, "
-       "or set CUBIND_HOST_CXX to its path");
+       "later, or set CUBIND_HOST_CXX to its path");
 }
 
 std::string host_cxx_program() {
@@ -53,7 +51,30 @@ std::string host_cxx_identity() {
   return identity;
 }
 
-std::optional<std::vector<std::string>> host_cxx_header_folders() {
+std::optional<CxxFolders> searched_folders(std::vector<std::string> command) {
+  constexpr std::string_view kAbsent = "ignoring nonexistent directory \"";
+  std::set<std::string> in_variables;
+  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH"}) {
+    for (const std::string& folder : folders_in_variable(name)) in_variables.insert(real_path(folder));
+  }
+  CxxFolders folders;
+  const auto add = [&](const std::string& folder) {
+    if (std::filesystem::path(folder).is_relative() || in_variables.contains(real_path(folder)))
+      return folders.chosen.push_back(folder);
+    folders.installed.push_back(real_path(folder));
+  };
+  command.insert(command.end(), {"-E", "-x", "c++", "/dev/null"});
+  bool in_list = false;
+  for (const std::string& line : split_at_any(run_process(command, Messages::Untranslated).output, "\n")) {
+    if (line == "End of search list.") return folders;
+    if (line.starts_with(kAbsent)) add(line.substr(kAbsent.size(), line.size() - kAbsent.size() - 1));
+    if (in_list && line.starts_with(' ')) add(line.substr(1));
+    in_list = in_list || line.ends_with("search starts here:");
+  }
+  return std::nullopt;
+}
+
+std::optional<CxxFolders> host_cxx_header_folders() {
   std::vector<std::string> command = host_cxx_command();
   const auto is_flag = [](const std::string& word) { return word.starts_with('-') || word.starts_with('@'); };
   if (!std::all_of(std::ranges::find_if(command, is_flag), command.end(), is_known_cxx_flag))
@@ -62,10 +83,22 @@ std::optional<std::vector<std::string>> host_cxx_header_folders() {
   return searched_folders(command);
 }
 
-std::vector<std::string> cxx_folders_in_variables() {
-  std::vector<std::string> folders = folders_in_variable("CPATH");
-  std::ranges::copy(folders_in_variable("CPLUS_INCLUDE_PATH"), std::back_inserter(folders));
-  return folders;
+std::vector<std::string> files_in_rule(std::string_view rule) {
+  std::vector<std::string> files;
+  std::string word;
+  for (std::size_t at = std::min(rule.find(": "), rule.size()); at <= rule.size(); ++at) {
+    const std::string_view pair = rule.substr(at, 2);
+    if (pair == "\\ " || pair == "\\#" || pair == "$$") {
+      word += rule[++at];
+    } else if (!pair.empty() && pair[0] != ' ' && pair[0] != '\n') {
+      word += pair[0];
+    } else {
+      // nvcc also lists the names in #line directives, which need not be files.
+      if (word.starts_with('/') || is_regular_file(word)) files.push_back(word);
+      word.clear();
+    }
+  }
+  return files;
 }
 
 }  // namespace cubind

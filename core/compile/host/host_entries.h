@@ -8,15 +8,14 @@
 
 namespace cubind {
 
-/// For each name declared in a named namespace and not outside all, that namespace: "sim::detail::".
+/// The namespace in which each name is first declared, such as "sim::detail::"; empty for the global one.
 using Scopes = std::map<std::string, std::string, std::less<>>;
 
 Scopes find_scopes(std::string_view preprocessed);
 
-/// The code that follows source number `number`, checks the sizes of its `own` kernels and globals, and
-/// enters them in the tables of the `whole` module. Names are written as `own` has them unless `scopes` is
-/// given. Then every kernel is also picked by its signature, and `extern "C"` names, whose symbols tell no
-/// namespace, are looked up.
+/// The code to append to source `number`. It checks the sizes of that source's `own` kernels and globals, and
+/// enters them in the tables of the `whole` module. With `scopes`, each kernel is picked by its signature,
+/// and the namespace of an `extern "C"` name is looked up, since its symbol does not give one.
 std::string host_entries(const Interface& own, const Interface& whole, std::size_t number,
                          const Scopes* scopes);
 

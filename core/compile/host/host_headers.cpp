@@ -1,18 +1,15 @@
 #include "compile/host/host_headers.h"
 
 #include <array>
-#include <filesystem>
 #include <set>
-#include <system_error>
 
 #include "compile/source/stage.h"
+#include "platform/folders.h"
 
 namespace cubind {
 namespace {
 
-namespace fs = std::filesystem;
-
-// Kernels get cubind/c_library.h for these. Libraries, which need all of each, get the real ones.
+// A kernel that includes one of these gets the small cubind/c_library.h. A library gets the real header.
 constexpr std::array kCLibraryHeaders{"math.h", "stdio.h", "stdlib.h", "string.h", "time.h",
                                       "cmath",  "cstdio",  "cstdlib",  "cstring",  "ctime"};
 
@@ -34,14 +31,12 @@ std::string as_library(std::string_view name) {
 std::set<std::string> toolkit_libraries(std::span<const std::string> toolkit_dirs) {
   std::set<std::string> names;
   for (const std::string& dir : toolkit_dirs) {
-    std::error_code absent;
     for (const char* name : {"cuda_fp4.h", "cuda_fp6.h"}) {
-      if (fs::exists(fs::path(dir) / name, absent)) names.insert(name);
+      if (is_regular_file(cat(dir, "/", name))) names.insert(name);
     }
-    for (const char* part : {"cuda", "cuda/std", "nv"}) {
-      for (const fs::directory_entry& entry : fs::directory_iterator(fs::path(dir) / part, absent)) {
-        const std::string name = entry.path().filename().string();
-        if (!name.starts_with('_') && entry.is_regular_file(absent)) names.insert(cat(part, "/", name));
+    for (const char* part : {"cuda/", "cuda/std/", "nv/"}) {
+      for (const std::string& name : list_folder(cat(dir, "/", part))) {
+        if (!name.starts_with('_') && is_regular_file(cat(dir, "/", part, name))) names.insert(part + name);
       }
     }
   }

@@ -13,12 +13,8 @@ struct EmbeddedFile {
   std::string_view text;
 };
 
-// The build generates these two.
-
-/// The contents of builtins/.
+/// The contents of builtins/. The build generates this function.
 std::span<const EmbeddedFile> host_builtin_files();
-/// A hash of those files and of the code that compiles with them.
-std::string_view host_sources_digest();
 
 /// Fills `folder` with the built-ins, and with the headers that go in front of the system's and the
 /// toolkit's. A source that nvcc compiled may hold host code, and gets the whole C library.

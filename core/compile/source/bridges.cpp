@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "compile/source/c_bridges.h"
 #include "compile/source/stage.h"
 #include "platform/folders.h"
 
@@ -58,8 +57,7 @@ void add_cuda_bridges(Headers& headers, const Toolkit& toolkit) {
 #include "stdlib.h"
 #include "string.h"
 )";
-  // The real one declares the driver's functions, which NVRTC refuses. This is what device code takes from
-  // it.
+  // The real one declares the driver's functions, which NVRTC refuses. Device code needs only this part.
   headers["cuda.h"] = R"(#pragma once
 #include "stdint.h"
 #include "stdlib.h"
@@ -91,39 +89,29 @@ void add_cub_bridge(Headers& headers, const Toolkit& toolkit) {
 
 }  // namespace
 
-Headers bridges_for(const Toolkit& toolkit) {
-  Headers bridges = c_bridges();
-  add_cpp_bridges(bridges);
-  add_cuda_bridges(bridges, toolkit);
-  add_cub_bridge(bridges, toolkit);
-  return bridges;
-}
-
 HeaderSearch::HeaderSearch(const Unit& unit)
-    : system_folders(unit.toolkit.include_dirs), in_memory(unit.source.headers) {
-  // A toolkit that the user names must follow the bridges too, since some replace its headers.
-  std::vector<std::string> toolkits;
-  for (const std::string& folder : unit.options.include_dirs) {
-    (is_regular_file(folder + "/cuda_fp16.h") ? toolkits : folders).push_back(folder);
-  }
+    : folders(unit.user_folders), system_folders(unit.toolkit.include_dirs), in_memory(unit.source.headers) {
   if (unit.may_include) add_bridges(unit);
-  for (const auto* list : {&std::as_const(toolkits), &unit.toolkit.include_dirs}) {
+  for (const auto* list : {&unit.named_toolkits, &unit.toolkit.include_dirs})
     folders.insert(folders.end(), list->begin(), list->end());
-  }
 }
 
 // NVRTC prefers a header in memory to any file, even for `#include "climits"` beside a file of that name,
 // which CUDA 12's libcu++ relies on. So the bridges are files wherever a folder can be had.
 void HeaderSearch::add_bridges(const Unit& unit) {
-  Headers bridges = bridges_for(unit.toolkit);
+  Headers bridges = c_bridges();
+  add_cpp_bridges(bridges);
+  add_cuda_bridges(bridges, unit.toolkit);
+  add_cub_bridge(bridges, unit.toolkit);
   try {
-    const std::string folder = real_path(bridge_folder_.emplace().path());
+    const std::string folder = real_path(temporary_.emplace().path());
     for (const auto& [name, text] : bridges) write_source_file(cat(folder, "/", name), text);
+    bridge_folder = folder;
     folders.push_back(folder);
     system_folders.push_back(folder);
   } catch (const Error&) {
     for (const auto& header : unit.source.headers) bridges.erase(header.first);
-    for (const auto& header : unit.user_headers) bridges.erase(header.first);
+    for (const std::string& name : unit.file_names) bridges.erase(name);
     in_memory.insert(in_memory.end(), bridges.begin(), bridges.end());
   }
 }

@@ -1,3 +1,8 @@
+// The standard headers under NVRTC.
+//
+// NVRTC has no standard library, yet kernels include <cstdint> and <array>. A bridge is a small header of
+// such a name that cubind supplies: it declares what device code can use, or leads to libcu++. Bridges are
+// searched after the user's folders, so that they hide no header of the user's, and before the toolkit's.
 #pragma once
 
 #include <map>
@@ -11,15 +16,17 @@
 
 namespace cubind {
 
-/// The text of each header that cubind supplies to NVRTC, by name.
-std::map<std::string, std::string> bridges_for(const Toolkit& toolkit);
+/// The text of <stdint.h>, <cstdint> and the other C headers, by name. They use nothing of libcu++, whose
+/// <cmath> alone takes many times as long to compile as a small kernel.
+std::map<std::string, std::string> c_bridges();
 
-/// Where a compile of a unit finds headers: the user's, the toolkit's, and a bridge for each standard header,
-/// of which NVRTC has none.
+/// Where NVRTC finds a unit's headers: the user's, the bridges and the toolkit's.
 class HeaderSearch {
  public:
   explicit HeaderSearch(const Unit& unit);
 
+  /// Empty if the unit includes nothing, or if no temporary folder can be had.
+  std::string bridge_folder;
   std::vector<std::string> folders;                            ///< In order.
   std::vector<std::string> system_folders;                     ///< Those whose contents are not the user's.
   std::vector<std::pair<std::string, std::string>> in_memory;  ///< Name, text.
@@ -27,7 +34,7 @@ class HeaderSearch {
  private:
   void add_bridges(const Unit& unit);
 
-  std::optional<TemporaryFolder> bridge_folder_;
+  std::optional<TemporaryFolder> temporary_;
 };
 
 }  // namespace cubind

@@ -1,4 +1,4 @@
-#include "compile/source/c_bridges.h"
+#include "compile/source/bridges.h"
 
 #include "base/text.h"
 #include "reflect/names.h"

@@ -1,13 +1,12 @@
-#include "compile/source/known_flags.h"
-
 #include <algorithm>
 
 #include "base/text.h"
+#include "compile/source/options.h"
 
 namespace cubind {
 namespace {
 
-/// Those of nvcc, NVRTC, ptxas and the front end, without their dashes.
+/// The flags of nvcc, NVRTC, ptxas and the front end, without their dashes.
 constexpr std::string_view kKnownNames =
     // The language
     " std x restrict expt-relaxed-constexpr extended-lambda expt-extended-lambda device-int128"
@@ -33,16 +32,6 @@ constexpr std::string_view kKnownNames =
     // How the compiler runs
     " ccbin compiler-bindir allow-unsupported-compiler t threads split-compile no-cache modify-stack-limit ";
 
-std::vector<std::string> split_at_any(std::string_view text, std::string_view marks) {
-  std::vector<std::string> parts;
-  for (std::size_t at = text.find_first_not_of(marks); at != std::string_view::npos;) {
-    const std::size_t end = text.find_first_of(marks, at);
-    parts.emplace_back(text.substr(at, end - at));
-    at = text.find_first_not_of(marks, end);
-  }
-  return parts;
-}
-
 bool starts_with_any(std::string_view word, std::initializer_list<std::string_view> starts) {
   return std::ranges::any_of(starts, [&](std::string_view start) { return word.starts_with(start); });
 }
@@ -58,7 +47,7 @@ bool is_known_word(std::string_view word) {
 }  // namespace
 
 bool are_known_flags(std::span<const std::string> flags) {
-  const std::vector<std::string> words = words_of(join(flags, " "));
+  const std::vector<std::string> words = split_at_any(join(flags, " "));
   for (std::size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     if (word.find_first_of("\"'`$\\") != std::string::npos) return false;
@@ -89,7 +78,5 @@ bool is_known_cxx_flag(std::string_view flag) {
   return flag == "-w" || flag == "-pipe" || flag == "-pthread" ||
          starts_with_any(flag, {"-D", "-U", "-O", "-W", "-g", "-m", "-std=", "-pedantic"});
 }
-
-std::vector<std::string> words_of(std::string_view text) { return split_at_any(text, kWhiteSpace); }
 
 }  // namespace cubind

@@ -37,7 +37,7 @@ std::string without_trailing_spaces(std::string_view text) {
   return std::string(text.substr(0, text.find_last_not_of(kWhiteSpace) + 1));
 }
 
-/// A slash protects the name of a folder that does end in a space.
+/// If a folder's name really ends in a space, a slash after it keeps NVRTC from dropping the space.
 std::string as_folder(const std::string& given) {
   const std::string bare = without_trailing_spaces(given);
   return bare != given && is_folder(given) ? given + "/" : bare;
@@ -79,10 +79,10 @@ bool Options::records_paths() const {
 
 std::vector<std::string> Options::flags_for_types() const {
   std::vector<std::string> kept = {"--device-debug", "--disable-warnings"};
-  // A struct could otherwise differ between the two compiles.
+  // -G defines this macro, by which a struct could differ from the one in the optimised compile.
   if (std::ranges::none_of(flags, is_debug)) kept.emplace_back("--undefine-macro=__CUDACC_DEBUG__");
   for (const std::string& flag : flags) {
-    // Optimising removes the types without a word.
+    // Optimising would silently remove the types, and the first compile has already given the warnings.
     const bool dropped = is_debug(flag) || is_line_info(flag) ||
                          is_any(flag, {"--dopt", "-Ofc", "--Ofast-compile", "--ptxas-options", "-w",
                                        "--disable-warnings", "-Werror", "--warning-as-error", "-time",
@@ -141,6 +141,9 @@ Options parse_options(const Source& source) {
     });
     options.flags.emplace_back("--relocatable-device-code=true");
   }
+  std::vector<std::string> others = options.flags;
+  std::erase_if(others, is_directive);
+  options.are_known = are_known_flags(others);
   return options;
 }
 

@@ -16,6 +16,7 @@ struct Options {
   std::vector<std::string> include_dirs;
   std::vector<std::string> pre_includes;  ///< These are among the flags too.
   std::string architecture;               ///< Empty unless the user chose one.
+  bool are_known = true;                  ///< As `are_known_flags`, with macros and pre-includes allowed.
 
   /// Whether the image will hold the paths of its source files.
   [[nodiscard]] bool records_paths() const;
@@ -35,5 +36,12 @@ bool is_only_for_nvrtc(std::string_view flag);
 /// Whether it does what a #define, #undef or #include would.
 bool is_directive(std::string_view flag);
 std::string macro_directives(std::span<const std::string> flags);
+
+// A flag that names a file can change a result while the cache's key stays the same, and each release of a
+// compiler adds such flags. So these accept only flags that are known to name none.
+
+/// For nvcc or NVRTC. One flag may hold several words. The path of the C++ compiler is accepted too.
+bool are_known_flags(std::span<const std::string> flags);
+bool is_known_cxx_flag(std::string_view flag);
 
 }  // namespace cubind

@@ -1,7 +1,6 @@
 #include "compile/source/scan.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "base/text.h"
 #include "reflect/names.h"
@@ -11,46 +10,27 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
-/// Compilers differ in what may lie between a backslash and the line end that it cancels.
-enum class Splices : std::uint8_t { AsNvrtc, AsGcc };
-
-/// Where the splice ends that begins with the backslash at `at`; npos if none does.
-std::size_t end_of_splice(std::string_view text, std::size_t at, Splices splices) {
-  const std::size_t next = text.find_first_not_of(splices == Splices::AsGcc ? " \t\f\v" : "\r", at + 1);
-  if (next == npos) return npos;
-  if (text.substr(next, 2) == "\r\n") return next + 2;
-  return text[next] == '\n' || text[next] == '\r' ? next + 1 : npos;
-}
-
-std::string without_line_splices(std::string_view text, Splices splices) {
+/// Joins each line that ends in a backslash to the next. Compilers differ on whether blanks may follow that
+/// backslash, so such a line clears `is_predictable`.
+std::string without_line_splices(std::string_view text, bool& is_predictable) {
   std::string out;
   out.reserve(text.size());
   std::size_t copied = 0;
   for (std::size_t at = text.find('\\'); at != npos; at = text.find('\\', at + 1)) {
-    const std::size_t end = end_of_splice(text, at, splices);
-    if (end == npos) continue;
+    const std::size_t end = text.find_first_not_of(" \t\f\v\r", at + 1);
+    if (end == npos || text[end] != '\n') continue;
+    is_predictable = is_predictable && (end == at + 1 || text.substr(at + 1, 2) == "\r\n");
     out += text.substr(copied, at - copied);
-    copied = end;
+    copied = end + 1;
   }
   out += text.substr(copied);
-  for (std::size_t at = out.find('\r'); at != npos; at = out.find('\r', at)) out[at] = '\n';
+  std::ranges::replace(out, '\r', '\n');
   return out;
 }
 
-/// As C++14 and earlier read it. Nothing if it has none.
-std::optional<std::string> without_trigraphs(std::string_view text) {
-  constexpr std::string_view kThirds = "=/'()!<>-";
-  constexpr std::string_view kMeanings = "#\\^[]|{}~";
-  std::string out;
-  std::size_t copied = 0;
-  for (std::size_t at = text.find("??"); at != npos && at + 2 < text.size(); at = text.find("??", at + 1)) {
-    const std::size_t which = kThirds.find(text[at + 2]);
-    if (which == npos) continue;
-    out += cat(text.substr(copied, at - copied), kMeanings[which]);
-    copied = at + 3;
-  }
-  if (copied == 0) return std::nullopt;
-  return cat(out, text.substr(copied));
+/// Up to C++14 these stand for \, # and ^. The other trigraphs cannot change where a comment or literal ends.
+bool has_trigraph(std::string_view text) {
+  return text.find("?\?/") != npos || text.find("?\?=") != npos || text.find("?\?'") != npos;
 }
 
 /// Cuts C++ into words, literals, line ends and marks.
@@ -214,79 +194,50 @@ class DeclarationFinder {
   bool typedef_open_ = false;
 };
 
-Scan scan_spliced(std::string_view spliced, ScanFor wanted) {
-  Lexer lexer(spliced);
-  Scan scan;
-  DeclarationFinder declarations(scan);
-  int conditions = 0;
-  bool at_start = true;
-  bool in_directive = false;
-  bool after_defined = false;
-  std::vector<std::string>* words = nullptr;  // Takes those in the rest of the directive.
-  const auto add = [&](bool certain) {
-    Inclusion inclusion = lexer.header_name();
-    inclusion.certain = certain;
-    scan.predictable = scan.predictable && !inclusion.name.empty();
-    if (!inclusion.name.empty()) return scan.inclusions.push_back(std::move(inclusion));
-    words = &scan.header_words;
-  };
-  for (std::string_view token = lexer.next(); !token.empty(); token = lexer.next()) {
-    if (token == "\n") {
-      in_directive = false;
-      words = nullptr;
-      continue;
-    }
-    if (words != nullptr && is_word_letter(token[0])) words->emplace_back(token);
-    if (!in_directive && (token == "#" || token == "%:")) {
-      const std::string_view name = lexer.next();
-      in_directive = name != "\n";
-      // The macro that these ask after is no use of it.
-      if (name.ends_with("def")) in_directive = lexer.next() != "\n";
-      if (name == "define") {
-        const std::string_view macro = lexer.next();
-        in_directive = macro != "\n";
-        std::vector<std::string>& body = scan.macros[std::string(macro)];
-        if (in_directive && wanted == ScanFor::Includes) words = &body;
-      }
-      if (name.starts_with("if") && !(at_start && name == "ifndef")) ++conditions;
-      if (name == "endif" && conditions > 0) --conditions;
-      if (name.starts_with("include") || name == "import" || name == "embed") add(conditions == 0);
-    } else if (token.starts_with("__has_include") || token == "__has_embed") {
-      if (lexer.take_if('(')) {
-        add(false);
-      } else if (!after_defined) {
-        // A macro may stand for the operator itself.
-        scan.predictable = false;
-      }
-    } else if (token == "__DATE__" || token == "__TIME__" || token == "__TIMESTAMP__") {
-      scan.predictable = false;
-    } else if (!in_directive && wanted == ScanFor::Everything) {
-      declarations.step(token, conditions == 0);
-    }
-    at_start = false;
-    after_defined = token == "defined" || (after_defined && token == "(");
-  }
-  return scan;
+bool asks_after_header(std::string_view token) {
+  return token.starts_with("__has_include") || token == "__has_embed";
 }
 
 }  // namespace
 
-Scan scan_text(std::string_view text, ScanFor wanted) {
-  const std::string usual = without_line_splices(text, Splices::AsNvrtc);
-  Scan scan = scan_spliced(usual, wanted);
-  const auto compare = [&](std::string_view reading, Splices splices) {
-    const std::string spliced = without_line_splices(reading, splices);
-    if (spliced == usual) return;
-    const Scan other = scan_spliced(spliced, ScanFor::Includes);
-    const auto is_same = [](const Inclusion& a, const Inclusion& b) {
-      return a.name == b.name && a.quoted == b.quoted;
-    };
-    scan.predictable = scan.predictable && other.predictable &&
-                       std::ranges::equal(scan.inclusions, other.inclusions, is_same);
+Scan scan_text(std::string_view text) {
+  Scan scan{.is_predictable = !has_trigraph(text)};
+  const std::string spliced = without_line_splices(text, scan.is_predictable);
+  Lexer lexer(spliced);
+  DeclarationFinder declarations(scan);
+  int open_conditions = 0;
+  std::string_view directive;  // The name of the one that this line holds.
+  std::string_view previous;
+  const auto take_header = [&](bool certain) {
+    const Inclusion inclusion = lexer.header_name();
+    if (!inclusion.name.empty()) scan.inclusions.push_back({inclusion.name, inclusion.quoted, certain});
+    return !inclusion.name.empty();
   };
-  compare(text, Splices::AsGcc);
-  if (const std::optional<std::string> replaced = without_trigraphs(text)) {
-    for (const Splices splices : {Splices::AsNvrtc, Splices::AsGcc}) compare(*replaced, splices);
+  for (std::string_view token = lexer.next(); !token.empty(); token = lexer.next()) {
+    if (token == "\n") {
+      directive = {};
+      continue;
+    }
+    const bool in_condition = directive.starts_with("if") || directive.starts_with("elif");
+    if (directive.empty() && (token == "#" || token == "%:")) {
+      directive = lexer.next();
+      // The name that a #define gives is no use of that name.
+      if (directive == "\n" || (directive == "define" && lexer.next() == "\n")) directive = {};
+      const bool is_include_guard = previous.empty() && directive == "ifndef";
+      if (directive.starts_with("if") && !is_include_guard) ++open_conditions;
+      if (directive == "endif" && open_conditions > 0) --open_conditions;
+      const bool includes = directive.starts_with("include") || directive == "import" || directive == "embed";
+      if (includes && !take_header(open_conditions == 0)) scan.has_computed_include = true;
+    } else if (in_condition && token == "(") {
+      // Libraries wrap __has_include in macros of their own, so a header's name counts after any bracket.
+      if (!take_header(false) && asks_after_header(previous)) scan.is_predictable = false;
+    } else if (token == "__DATE__" || token == "__TIME__" || token == "__TIMESTAMP__" ||
+               (!in_condition && asks_after_header(token))) {
+      scan.is_predictable = false;
+    } else if (directive.empty()) {
+      declarations.step(token, open_conditions == 0);
+    }
+    previous = token;
   }
   return scan;
 }

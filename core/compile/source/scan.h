@@ -1,7 +1,9 @@
+// Reading C++ text without preprocessing it.
+//
+// The scan knows comments, literals and directives, but expands no macro and decides no condition. So it
+// finds every header that a text spells, whether or not the compiler will include it.
 #pragma once
 
-#include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,23 +16,17 @@ struct Inclusion {
   bool certain = false;  ///< An #include that is outside every #if but the file's include guard.
 };
 
-/// What one file's text shows without preprocessing it.
 struct Scan {
-  /// Every header that it may include or ask after, whatever its conditions are.
-  std::vector<Inclusion> inclusions;
-  /// False if a macro names a header, compilers would see different ones, or the result depends on the time.
-  bool predictable = true;
-  /// The words in each #include that spells no name.
-  std::vector<std::string> header_words;
-  /// The macros that it defines. Only a scan for includes gives the words in each.
-  std::map<std::string, std::vector<std::string>> macros;
-  // These two are guesses, which only spare the probe some compiles.
+  std::vector<Inclusion> inclusions;  ///< Those that it includes, and those that it asks after.
+  bool has_computed_include = false;  ///< Whether a macro names a header in an #include.
+  /// False if the result can change while every file stays the same: the text uses the time, or asks after a
+  /// header that a macro names. Also false where compilers read the text differently, which could hide that.
+  bool is_predictable = true;
+  // These two are guesses, which only spare the type probe some compiles.
   std::vector<std::string> types;  ///< Qualified records and enums that are not templates.
   std::vector<std::string> namespaces;
 };
 
-enum class ScanFor : std::uint8_t { Everything, Includes };
-
-Scan scan_text(std::string_view text, ScanFor wanted = ScanFor::Everything);
+Scan scan_text(std::string_view text);
 
 }  // namespace cubind

@@ -1,44 +1,25 @@
 #include "compile/source/source_text.h"
 
+#include <utf8.h>
+
 #include "platform/files.h"
+#include "platform/folders.h"
 #include "reflect/contents.h"
 
 namespace cubind {
 namespace {
 
-void append_utf8(std::string& out, std::uint32_t point) {
-  const int trailing = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  const std::uint32_t lead = trailing == 0 ? 0 : 0xff00 >> (trailing + 1);
-  out += static_cast<char>(lead | point >> (6 * trailing));
-  for (int i = trailing - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3f));
-}
-
-std::string from_utf16(std::string_view raw, bool big_endian, std::string_view what) {
-  const auto refuse = [&] { fail(Status::InvalidArgument, what, " is not valid UTF-16. Save it as UTF-8."); };
-  const auto unit = [&](std::size_t at) {
-    if (at + 2 > raw.size()) refuse();
-    const std::uint32_t first = static_cast<unsigned char>(raw[at]);
-    const std::uint32_t second = static_cast<unsigned char>(raw[at + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string out;
-  for (std::size_t at = 0; at < raw.size(); at += 2) {
-    std::uint32_t point = unit(at);
-    if (point >= 0xd800 && point < 0xe000) {
-      at += 2;
-      if (point >= 0xdc00 || (unit(at) & 0xfc00) != 0xdc00) refuse();
-      point = 0x10000 + ((point & 0x3ff) << 10 | (unit(at) & 0x3ff));
-    }
-    append_utf8(out, point);
+/// `raw` begins with a byte order mark.
+std::string from_utf16(std::string_view raw, std::string_view what) {
+  const std::size_t high = raw[0] == '\xfe' ? 0 : 1;
+  std::u16string units;
+  for (std::size_t at = 0; at + 1 < raw.size(); at += 2)
+    units += static_cast<char16_t>((raw[at + high] & 0xff) << 8 | (raw[at + 1 - high] & 0xff));
+  try {
+    if (raw.size() % 2 == 0) return utf8::utf16to8(units);
+  } catch (const utf8::exception&) {  // NOLINT(bugprone-empty-catch): refused below.
   }
-  return out;
-}
-
-// With no byte order mark, it shows in the NULs of the first two letters, which in C++ are ASCII.
-bool is_utf16(std::string_view raw) {
-  if (raw.starts_with("\xfe\xff") || raw.starts_with("\xff\xfe")) return true;
-  return raw.size() >= 4 && (raw[0] == 0) != (raw[1] == 0) && (raw[0] == 0) == (raw[2] == 0) &&
-         (raw[1] == 0) == (raw[3] == 0);
+  fail(Status::InvalidArgument, what, " is not valid UTF-16. Save it as UTF-8.");
 }
 
 }  // namespace
@@ -48,19 +29,24 @@ std::string decode_text(std::string_view raw, std::string_view what) {
     fail(Status::InvalidArgument, what, " is over the limit of ", kMostSourceBytes >> 20,
          " MiB. Upload large tables as data instead.");
   }
-  std::string text =
-      is_utf16(raw) ? from_utf16(raw, raw[0] == 0 || raw[0] == '\xfe', what) : std::string(raw);
+  const bool is_utf16 = raw.starts_with("\xfe\xff") || raw.starts_with("\xff\xfe");
+  std::string text = is_utf16 ? from_utf16(raw, what) : std::string(raw);
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   text.erase(text.find_last_not_of('\0') + 1);
-  // The compiler would stop at the NUL without a word.
+  // The compiler would silently ignore everything after a NUL.
   if (text.find('\0') != std::string::npos) {
-    fail(Status::InvalidArgument, what, " holds a NUL byte, so it is not source text. A cubin or fatbin is ",
-         "loaded, not compiled.");
+    fail(Status::InvalidArgument, what, " holds a NUL byte. If it is UTF-16, save it with a byte order mark ",
+         "or as UTF-8. A cubin or fatbin is loaded, not compiled.");
   }
   for (std::size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
     if (text.compare(at, 2, "\r\n") != 0 && text.compare(at, 3, "\r\r\n") != 0) text[at] = '\n';
   }
   return text;
+}
+
+Bytes read_header(const std::string& path) {
+  if (!is_regular_file(path)) fail(Status::FileError, "'", path, "' is not a regular file");
+  return read_file(path, kMostSourceBytes);
 }
 
 std::string read_source_text(const Source& source) {

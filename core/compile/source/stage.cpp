@@ -14,8 +14,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Deep, so that a name such as "../../common.h" stays inside the stage.
+// The folder is deep so that a name such as "../../common.h" stays inside the stage.
 constexpr std::string_view kSourceFolder = "source/_/_/_/_/_/_/_/_";
+
+/// A header that cannot be decoded is an error only if the compiler comes to include it.
+std::string decoded_header(const std::string& file) try {
+  return decode_text(as_text(read_file(file)), "this header");
+} catch (const Error& error) {
+  if (error.status() != Status::InvalidArgument) throw;
+  return cat("#error ", error.what(), "\n");
+}
 
 }  // namespace
 
@@ -23,19 +31,15 @@ Stage::Stage(const Unit& unit, Folders naming) : unit_(unit) {
   for (const auto& [name, contents] : unit.source.headers) write_header(name, contents);
   quote_folders.push_back(path(kSourceFolder));
   folders.push_back(path(kSourceFolder));
-  // All are copied or none, since a header looks for others beside itself first.
+  // If one header needs decoding, all are copied, since a header looks for others beside itself first.
   if (unit.has_encoded_files) {
-    for (const std::string& file : unit.files) {
-      write_source_file(decoded(file), line_directive(file) + decode_text(as_text(read_file(file)), file));
-    }
+    for (const std::string& file : unit.files)
+      write_source_file(decoded(file), line_directive(file) + decoded_header(file));
   }
   for (const bool copies : {true, false}) {
     if (copies && !unit.has_encoded_files) continue;
     add_folder(quote_folders, parent_folder(unit.name), copies, naming);
-    for (const std::string& folder : unit.options.include_dirs) {
-      // Each compiler is told of a toolkit's folder in its own way.
-      if (!is_regular_file(folder + "/cuda_fp16.h")) add_folder(folders, folder, copies, naming);
-    }
+    for (const std::string& folder : unit.user_folders) add_folder(folders, folder, copies, naming);
   }
   for (const std::string& name : unit.options.pre_includes) {
     const auto is_it = [&](const auto& header) { return header.first == name; };
@@ -72,7 +76,8 @@ void Stage::add_folder(std::vector<std::string>& list, const std::string& folder
   list.push_back(link);
 }
 
-// nvcc makes the symbols of statics from the file's name. It lies apart so as to hide no header of that name.
+// nvcc makes the symbols of statics from the file's name, so that is kept. The file has a folder of its own,
+// where it can hide no header of the same name.
 std::string Stage::main_file(std::string_view extension) const {
   std::string stem = fs::path(unit_.name).stem().string();
   std::ranges::replace_if(
@@ -81,11 +86,12 @@ std::string Stage::main_file(std::string_view extension) const {
   return cat(path(kSourceFolder), "/main/", stem, ".", extension);
 }
 
-std::optional<std::string> Stage::own_path(const std::string& file) const {
+void Stage::note_read(std::string file, Reads& reads) const {
   for (const auto& [link, folder] : links_) {
-    if (file.starts_with(link + "/")) return folder + file.substr(link.size());
+    if (file.starts_with(link + "/")) file.replace(0, link.size(), folder);
   }
-  return holds(file) ? std::nullopt : std::optional(file);
+  if (file.starts_with(decoded("/"))) file.erase(0, decoded("").size());
+  (holds(file) ? reads.supplied : reads.files).insert(file);
 }
 
 std::string Stage::with_own_paths(std::string text) const {

@@ -1,6 +1,10 @@
+// Giving a unit to a compiler that reads only files.
+//
+// nvcc and the C++ compiler take no header from memory, and no compiler reads UTF-16. So a Stage writes those
+// headers to a temporary folder, and puts it first among the folders to search. The user must never see that
+// folder: logs and lists of files are translated back to the user's own paths.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -11,8 +15,6 @@
 
 namespace cubind {
 
-/// A temporary folder in which a compiler finds a unit's in-memory headers as files, and its other headers
-/// decoded.
 class Stage {
  public:
   enum class Folders : std::uint8_t {
@@ -30,8 +32,8 @@ class Stage {
   [[nodiscard]] std::string main_file(std::string_view extension) const;
   /// Directives for the unit's pre-includes.
   [[nodiscard]] const std::string& pre_includes() const { return pre_includes_; }
-  /// The user's own path for a file that a compiler read. Nothing for one that the stage wrote.
-  [[nodiscard]] std::optional<std::string> own_path(const std::string& file) const;
+  /// Adds a file that a compiler listed to `reads`, by the user's own path if it has one.
+  void note_read(std::string file, Reads& reads) const;
   /// A compiler's output, with the user's own paths in place of the stage's.
   [[nodiscard]] std::string with_own_paths(std::string text) const;
 

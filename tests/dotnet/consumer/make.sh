@@ -63,7 +63,7 @@ for library in "$packages"/cubind/*/runtimes/linux-x64/native/*; do
   esac
   [[ -s ${library%/runtimes/*}/$licence ]] || die "the package has $name but not its licence, $licence"
 done
-for licence in cli11 nlohmann_json; do
+for licence in cli11 nlohmann_json utfcpp; do
   [[ -s $(echo "$packages"/cubind/*/licenses/$licence.txt) ]] || die "the package lacks the licence of $licence"
 done
 quietly dotnet publish --output "$output/native" --use-current-runtime -p:Framework=net10.0 \

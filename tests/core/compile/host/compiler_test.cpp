@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include "compile/host/host_compiler.h"
+#include "compile/host/host_cxx.h"
 #include "compile/source/stage.h"
 #include "platform/files.h"
 #include "support/host_module.h"
@@ -160,7 +160,7 @@ TEST(HostCompiler, NamesTheVariableThatPointsAtNoCompiler) {
   const std::optional<std::string> before = environment_variable("CUBIND_HOST_CXX");
   setenv("CUBIND_HOST_CXX", "no-such-compiler", 1);
   EXPECT_TRUE(
-      fails([] { host_compiler_identity(); }, Status::Unavailable, {"CUBIND_HOST_CXX", "no-such-compiler"}));
+      fails([] { host_cxx_identity(); }, Status::Unavailable, {"CUBIND_HOST_CXX", "no-such-compiler"}));
   setenv("CUBIND_HOST_CXX", before.value_or("").c_str(), 1);
 }
 

@@ -1,6 +1,5 @@
 #include <thread>
 
-#include "compile/source/scan.h"
 #include "compile/source/source_text.h"
 #include "support/compiling.h"
 
@@ -151,35 +150,18 @@ TEST(SourceText, MarkedEncodingsBecomeUtf8) {
   EXPECT_EQ(decode_text("\xff\xfex\0\xe9\0\xac\x20\x3d\xd8\x00\xde"sv, "it"), "x\u00e9\u20ac\U0001f600");
   EXPECT_EQ(decode_text("\xfe\xff\0x"sv, "it"), "x");
   EXPECT_TRUE(refused([] { decode_text("\xff\xfe\x3d\xd8", "it"); }, Status::InvalidArgument, {"UTF-16"}));
+  EXPECT_TRUE(refused([] { decode_text("\xff\xfex\0y"sv, "it"); }, Status::InvalidArgument, {"UTF-16"}));
   EXPECT_TRUE(refused([] { decode_text("a\0b"sv, "it"); }, Status::InvalidArgument, {"NUL"}));
 }
 
-TEST(Scanning, FindsEveryIncludeAndNothingElse) {
-  const Scan scan = scan_text(
-      "// #include \"no.h\"\n#if 0\ndon't\n # /* */ inc\\\nlude <a//b.h>\n#endif\n"
-      "auto s = R\"x(\n#include \"no.h\" /*)x\"; int n = 1'0;\n"
-      "#if __has_include(\"c.h\")\r#include \"d.h\"\n#endif");
-  std::vector<std::string> names;
-  names.reserve(scan.inclusions.size());
-  for (const Inclusion& inclusion : scan.inclusions) names.push_back(inclusion.name);
-  EXPECT_EQ(join(names), "a//b.h, c.h, d.h");
-  EXPECT_TRUE(scan.predictable);
-  EXPECT_FALSE(scan_text("#include NAME").predictable);
-  EXPECT_FALSE(scan_text("auto when = __TIME__;").predictable);
-}
-
-TEST(Scanning, IncludesThatCompilersReadDifferentlyAreUnpredictable) {
-  for (const char* text :
-       {"// a\\ \n#include <a.h>", "// a\\\f\n#include <a.h>", "// a\\\r\r\n#include <a.h>",
-        "#inc\\\t\nlude <a.h>", "?\?=include <a.h>", "#inc?\?/\nlude <a.h>", "#define HAS __has_include\n"}) {
-    EXPECT_FALSE(scan_text(text).predictable) << text;
-  }
-  for (const char* text :
-       {"// a\\ \nint i;\n#include <a.h>", "// what?\?!\n#include <a.h>", "#inc\\\r\nlude <a.h>",
-        "#ifdef __has_include\n#if defined(__has_include) && defined __has_include\n#include <a.h>"}) {
-    EXPECT_TRUE(scan_text(text).predictable) << text;
-    EXPECT_EQ(scan_text(text).inclusions.size(), 1) << text;
-  }
+TEST_F(Sources, Utf16WithNoByteOrderMarkIsRefusedInASourceAndInAHeaderThatIsIncluded) {
+  const std::string text("i\0n\0t\0 \0y\0;\0", 12);
+  EXPECT_TRUE(refused([&] { reflect({.text = text}); }, Status::InvalidArgument, {"byte order mark"}));
+  write("bare.h", text);
+  const std::string main = write("main.cu", "#ifdef USE\n#include \"bare.h\"\n#endif\n__device__ char x[2];");
+  EXPECT_EQ(global(reflect({.path = main}), "x").size, 2);
+  EXPECT_TRUE(refused([&] { reflect({.path = main, .defines = {"USE"}}); }, Status::CompileFailed,
+                      {path("bare.h"), "byte order mark"}));
 }
 
 }  // namespace

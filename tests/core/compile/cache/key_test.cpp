@@ -1,10 +1,9 @@
 // Whatever could change a result makes a miss, and nothing else does.
 
 #include "caching.h"
-#include "compile/cache/dependencies.h"
+#include "compile/cache/cache.h"
 #include "compile/cuda/nvcc.h"
 #include "compile/host/host_cxx.h"
-#include "compile/source/known_flags.h"
 #include "platform/folders.h"
 
 namespace cubind {
@@ -52,34 +51,146 @@ TEST_F(CacheKey, TheWorkingFolderCountsOnlyIfTheImageRecordsIt) {
   EXPECT_FALSE(hits(with_lines));
 }
 
-TEST_F(CacheKey, TheCompilerAndItsHeadersCount) {
+TEST_F(CacheKey, TheCompilerAndANewHeaderOfItsToolkitCount) {
   const Toolkit toolkit{.compiler = write("lib/libnvrtc.so", "old"), .include_dirs = {path("include")}};
-  const auto fingerprint = [&] { return Unit({.text = "#include <a/b.h>"}, 0, toolkit).fingerprint; };
-  write("include/a/b.h", "old");
-  write("include/cuda/std/__cccl/version.h", "old");
-  for (const char* file : {"lib/libnvrtc.so", "include/cuda/std/__cccl/version.h", "include/a/b.h"}) {
-    const std::optional<std::string> before = fingerprint();
-    EXPECT_EQ(fingerprint(), before);
+  const auto key = [&] { return key_of(units_of({}, toolkit), ""); };
+  fs::last_write_time(parent_folder(write("include/old.h", "")), fs::file_time_type());
+  for (const char* file : {"lib/libnvrtc.so", "include/new.h"}) {
+    const std::optional<std::string> before = key();
+    EXPECT_EQ(key(), before);
     write(file, "newer");
-    EXPECT_NE(fingerprint(), before) << file;
+    EXPECT_NE(key(), before) << file;
   }
+}
+
+TEST_F(CacheKey, AToolkitHeaderThatWasReadCountsButIsNoFileOfTheUsers) {
+  const std::string header = write("cuda/include/a/b.h", "auto when = __DATE__;");
+  const auto units = units_of({}, {.include_dirs = {real_path(path("cuda/include"))}});
+  const Dependencies dependencies =
+      dependencies_of(units, {.files = {header}}).value_or(Dependencies{{"none"}});
+  EXPECT_TRUE(dependencies.files.empty());
+  const Cache cache(Cache::folder_from_environment(), 1 << 20);
+  cache.store("key", *compile(simple, kHopper), dependencies);
+  EXPECT_NE(cache.find("key"), nullptr);
+  write("cuda/include/a/b.h", "newer");
+  EXPECT_EQ(cache.find("key"), nullptr);
 }
 
 TEST_F(CacheKey, TheLinkerCountsForSeveralSources) {
   const Toolkit toolkit{.compiler = write("lib/libnvrtc.so", "")};
-  const auto fingerprint = [&] { return Unit({.linked = {{}}}, 0, toolkit).fingerprint; };
+  const auto key = [&] { return key_of(units_of({.linked = {{}}}, toolkit), ""); };
   fs::last_write_time("lib", fs::file_time_type());
-  const std::optional<std::string> before = fingerprint();
+  const std::optional<std::string> before = key();
   write("lib/libnvJitLink.so", "");
-  EXPECT_NE(fingerprint(), before);
+  EXPECT_NE(key(), before);
 }
 
-TEST_F(CacheKey, AFolderThatReplacesAToolkitHeaderIsNeverCached) {
-  const Source source{.text = simple.text, .include_dirs = {"own"}};
-  write("own/cuda/mine.h", "");
-  EXPECT_TRUE(is_cached(source));
-  write("own/cuda/std/limits", "");
-  EXPECT_FALSE(is_cached(source));
+TEST_F(CacheKey, AFolderThatReplacesAHeaderInsideTheToolkitIsFollowed) {
+  // It includes <nv/target>.
+  const Source source{.text = cat("#include <cuda/std/cstddef>\n#ifndef N\n#define N 9\n#endif", kArray),
+                      .include_dirs = {"own"}};
+  write("own/nv/mine.h", "");
+  EXPECT_EQ(size_of_x(source), 9);
+  write("own/nv/target", cat("#include \"n.h\"\n#include_next <nv/target>"));
+  expect_to_follow(source, "own/nv/n.h");
+}
+
+/// Each test runs with NVRTC, with nvcc, and for the host device.
+class ComputedIncludes : public CacheKey, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == "nvcc" && !has_nvcc()) GTEST_SKIP() << "needs nvcc";
+  }
+
+  /// "hit 2" if the program came from the cache, and its `x` has 2 bytes.
+  std::string outcome(Source source) {
+    source.text += kArray;
+    if (GetParam() == "nvcc") source.compiler = Compiler::Nvcc;
+    const bool is_hit = hits(source, GetParam() == "host" ? kHost : kHopper);
+    return cat(is_hit ? "hit " : "miss ", global(*program->images[0].interface, "x").size);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, ComputedIncludes, testing::Values("nvrtc", "nvcc", "host"),
+                         [](const auto& each) { return each.param; });
+
+TEST_P(ComputedIncludes, AreCachedUntilTheHeaderIsEditedShadowedOrDeleted) {
+  const Source source{
+      .text = "#include <lib/outer.h>", .defines = {"PLUGIN=\"a/n.h\""}, .include_dirs = {"early", "late"}};
+  write("late/lib/outer.h", "#include PLUGIN");
+  const fs::file_time_type time = fs::last_write_time(write("late/a/n.h", "#define N 1"));
+  EXPECT_EQ(outcome(source), "miss 1");
+  const std::vector files = {real_path("late/a/n.h"), real_path("late/lib/outer.h")};
+  EXPECT_EQ(program->files, files);
+  write("late/a/unrelated.h", "");
+  EXPECT_EQ(outcome(source), "hit 1");
+  EXPECT_EQ(program->files, files);
+  fs::last_write_time(write("late/a/n.h", "#define N 2"), time);
+  EXPECT_EQ(outcome(source), "miss 2");
+  write("early/a/n.h", "#define N 3");
+  EXPECT_EQ(outcome(source), "miss 3");
+  write("late/lib/a/n.h", "#define N 4");
+  EXPECT_EQ(outcome(source), "miss 4");
+  fs::remove("late/lib/a/n.h");
+  EXPECT_EQ(outcome(source), "miss 3");
+}
+
+TEST_P(ComputedIncludes, FollowARelativeOrLinkedFolderToItsNewPlace) {
+  const Source source{.text = "#define NAME <n.h>\n#include NAME", .include_dirs = {"inc"}};
+  write("inc/n.h", "#define N 1");
+  write("two/n.h", "#define N 2");
+  write("three/n.h", "#define N 3");
+  EXPECT_EQ(outcome(source), "miss 1");
+  fs::current_path("two");
+  fs::create_directory_symlink(".", "inc");
+  EXPECT_EQ(outcome(source), "miss 2");
+  fs::remove("inc");
+  fs::create_directory_symlink("../three", "inc");
+  EXPECT_EQ(outcome(source), "miss 3");
+}
+
+TEST_P(ComputedIncludes, AreFollowedBesideAHeaderThatNeedsDecoding) {
+  const Source source{.text = "#include <marked.h>\n#include NAME", .include_dirs = {"inc"}};
+  write("inc/marked.h", "\xef\xbb\xbf#define NAME <n.h>");
+  write("inc/n.h", "#define N 1");
+  EXPECT_EQ(outcome(source), "miss 1");
+  EXPECT_EQ(outcome(source), "hit 1");
+  EXPECT_EQ(program->files, (std::vector{real_path("inc/marked.h"), real_path("inc/n.h")}));
+  write("inc/n.h", "#define N 2");
+  EXPECT_EQ(outcome(source), "miss 2");
+}
+
+TEST_F(CacheKey, WhatAHeaderThatAMacroNamesAsksAfterIsWatched) {
+  const Source source{.text = cat("#define NAME \"a/n.h\"\n#include NAME", kArray)};
+  write("a/n.h", "#if __has_include(\"extra.h\")\n#define N 2\n#else\n#define N 1\n#endif");
+  EXPECT_EQ(size_of_x(source), 1);
+  EXPECT_TRUE(hits(source));
+  write("a/extra.h", "");
+  EXPECT_EQ(size_of_x(source), 2);
+}
+
+TEST_F(CacheKey, TheTimeOrAQuestionAfterAHeaderThatAMacroNamesIsNeverCachedAndListsNoFiles) {
+  for (const char* text : {"constexpr auto when = __TIME__;", "#if __has_include(NAME)\n#endif"}) {
+    write("n.h", text);
+    EXPECT_FALSE(is_cached({.text = "#define NAME \"n.h\"\n#include NAME"})) << text;
+    EXPECT_TRUE(program->files.empty());
+  }
+  EXPECT_FALSE(is_cached({.defines = {"WHEN=__DATE__"}}));
+  EXPECT_FALSE(is_cached({.headers = {{"n.h", "#define WHEN __DATE__"}}}));
+}
+
+TEST_F(CacheKey, ASourceWithIncludesIsNotCachedIfNvrtcHasNowhereToListThem) {
+  const Setting nowhere("TMPDIR", path("absent"));
+  EXPECT_FALSE(is_cached({.text = "#define NAME <stddef.h>\n#include NAME"}));
+  EXPECT_TRUE(is_cached(simple));
+}
+
+TEST_F(CacheKey, AHeaderThatAMacroNamesIsNotCachedIfItIsDeletedDuringTheCompile) {
+  const Setting compiler("CUBIND_HOST_CXX", write_compiler("rm -f n.h"));
+  const Source source{.text = "#define NAME \"n.h\"\n#include NAME"};
+  write("n.h", "");
+  EXPECT_FALSE(hits(source, kHost));
+  EXPECT_THROW(hits(source, kHost), Error);
 }
 
 TEST_F(CacheKey, SpacesAroundAPathAreDropped) {
@@ -122,17 +233,6 @@ TEST_F(CacheKey, AUsersHeaderThatOnlyTheToolkitIncludesIsFollowed) {
   EXPECT_TRUE(hits(source));
   write("own/stddef.h", "#pragma once\n#include \"inner.h\"");
   expect_to_follow(source, "own/inner.h");
-}
-
-TEST_F(CacheKey, AUsersMacroThatNamesAHeaderForTheToolkitIsNeverCached) {
-  const Toolkit toolkit{.include_dirs = {path("include")}};
-  write("include/library.h", "#define HEADER <ROOT/settings.h>\n#include HEADER");
-  const auto is_known = [&](const Source& source) {
-    return dependencies_of(units_of(source, toolkit), {}).has_value();
-  };
-  EXPECT_TRUE(is_known({.text = "#define OTHER own\n#include <library.h>"}));
-  EXPECT_FALSE(is_known({.text = "#define ROOT own\n#include <library.h>"}));
-  EXPECT_FALSE(is_known({.text = "#include <library.h>", .defines = {"ROOT=own"}}));
 }
 
 TEST_F(CacheKey, LibrariesOfTheToolkitAreCached) {
@@ -187,7 +287,7 @@ TEST_F(CacheKey, AHeaderThatIsEditedDuringTheCompileIsNotCached) {
   EXPECT_FALSE(hits(source, kHost));
 }
 
-TEST_F(CacheKey, NorIsOneThatOnlyTheCompilerFinds) {
+TEST_F(CacheKey, AHeaderOnCpathThatIsEditedDuringTheCompileIsNotCached) {
   const Setting compiler("CUBIND_HOST_CXX", write_compiler("echo '// Edited' > system/n.h"));
   const Setting folders("CPATH", "system");
   write("system/n.h", "");
@@ -262,7 +362,7 @@ TEST_F(NvccCacheKey, ANewHeaderThatWouldBeFoundIsSeen) {
   EXPECT_EQ(size_of_x(source), 3);
 }
 
-TEST_F(NvccCacheKey, SoIsOneInTheCompilersOwnFolders) {
+TEST_F(NvccCacheKey, ANewHeaderInTheCompilersOwnFoldersIsSeen) {
   write("bin/g++",
         cat("#!/bin/sh\nexec '", host_cxx_program(), "' -idirafter '", path("system"), "' \"$@\""));
   fs::permissions(path("bin/g++"), fs::perms::owner_all);

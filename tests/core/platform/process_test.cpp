@@ -1,9 +1,31 @@
+#include "platform/process.h"
+
+#include <pthread.h>
+
 #include <csignal>
 
 #include "support/compiling.h"
 
 namespace cubind {
 namespace {
+
+TEST(Processes, GiveBothOutputsAndTheExitCode) {
+  const ProcessResult result =
+      run_process(std::vector<std::string>{"sh", "-c", "echo a; echo b >&2; exit 3"});
+  EXPECT_EQ(result.output, "a\nb\n");
+  EXPECT_EQ(result.exit_code, 3);
+  EXPECT_TRUE(
+      refused([] { run_process(std::vector<std::string>{"/absent"}); }, Status::Unavailable, {"/absent"}));
+}
+
+// OpenBLAS's handler deadlocks while another thread uses it.
+TEST(Processes, StartWithoutRunningOtherLibrariesForkHandlers) {
+  static int forks = 0;
+  ASSERT_EQ(pthread_atfork([] { ++forks; }, nullptr, nullptr), 0);
+  const int before = forks;
+  EXPECT_EQ(run_process(std::vector<std::string>{"true"}).exit_code, 0);
+  EXPECT_EQ(forks, before);
+}
 
 /// The system then discards the exit status of every child.
 class IgnoringSigchld : public Compiling {

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "compile/cuda/nvrtc.h"
-#include "platform/exit_hold.h"
 #include "platform/folders.h"
+#include "platform/lifecycle.h"
 #include "support/compiling.h"
 
 namespace cubind {
@@ -48,14 +48,14 @@ class Exiting : public Compiling {
     worker->join();
   }
 
-  static void hold_for_ever() {
-    static std::atomic<bool> is_held;
+  static void block_exit_for_ever() {
+    static std::atomic<bool> is_blocked;
     std::thread([] {
-      const ExitHold hold;
-      is_held = true;
+      const ExitBlocker blocker;
+      is_blocked = true;
       for (;;) pause();
     }).detach();
-    while (!is_held) std::this_thread::yield();
+    while (!is_blocked) std::this_thread::yield();
   }
 
   template <class Body>
@@ -77,7 +77,7 @@ TEST_F(Exiting, AnotherThreadsCompileEndsBeforeEvenTheLatestHandlerRuns) {
   }
 }
 
-TEST_F(Exiting, AThreadOtherThanTheMainOneWaitsToo) {
+TEST_F(Exiting, AnExitFromAThreadOtherThanTheMainOneWaitsForACompile) {
   in_child([] {
     (void)std::atexit(expect_background_stopped);
     compiles();
@@ -107,17 +107,17 @@ TEST_F(Exiting, TheEndOfAThreadIsNoExit) {
 
 TEST_F(Exiting, ACompileThatNeverEndsIsGivenUpOn) {
   in_child([] {
-    hold_for_ever();
-    require(!begin_exit(std::chrono::milliseconds(1)), "the hold was not seen");
-    require(!begin_exit(std::chrono::hours(1)), "the hold was not seen");
+    block_exit_for_ever();
+    require(!begin_exit(std::chrono::milliseconds(1)), "the blocker was not seen");
+    require(!begin_exit(std::chrono::hours(1)), "the blocker was not seen");
     std::_Exit(0);
   });
 }
 
-TEST_F(Exiting, NeitherItsOwnHoldsNorItsParentsKeepAChildWaiting) {
+TEST_F(Exiting, AForkedChildWaitsNeitherForItsOwnBlockersNorForItsParents) {
   in_child([] {
-    hold_for_ever();
-    const ExitHold own;
+    block_exit_for_ever();
+    const ExitBlocker own;
     const pid_t child = fork();
     if (child == 0) std::_Exit(begin_exit({}) ? 0 : 1);
     int status = 0;

@@ -38,14 +38,14 @@ TEST_F(NameEncoding, ACubinWithANameThatIsNotUtf8IsRefused) {
   }
 }
 
-TEST_F(NameEncoding, SoIsPtx) {
+TEST_F(NameEncoding, PtxWithANameThatIsNotUtf8IsRefused) {
   const Bytes ptx = named("compute_90")->images[0].bytes;
   for (const char* name : {"global_name", "kernel_name"})
     EXPECT_TRUE(
         refused([&] { import_images(as_bytes(spoiled(ptx, name))); }, Status::BadImage, {"not UTF-8"}));
 }
 
-TEST_F(NameEncoding, SoIsASavedProgramUnderARightChecksum) {
+TEST_F(NameEncoding, ASavedProgramWithANameThatIsNotUtf8IsRefusedEvenUnderARightChecksum) {
   constexpr std::size_t kChecksumAt = 12;
   constexpr std::size_t kBodyAt = 28;
   // Nothing is read from a host image, so the names are found only among the types.
@@ -65,15 +65,6 @@ TEST_F(NameEncoding, PathsCommentsLiteralsAndLogsMayBeInLatin1) {
   program = deserialize(serialize(*compile({.path = file, .options = {"-G"}}, {{"sm_90", "compute_90"}})));
   for (const Image& image : program->images)
     EXPECT_EQ(global(*import_images(image.bytes)->images[0].interface, "text").type->kind, Kind::Array);
-}
-
-TEST(Utf8, OnlyTheShortestFormOfEachCharacterIsValid) {
-  for (const char* text : {"", "plain", "l\xc3\xa4nge", "\xe0\xa0\x80", "\xed\x9f\xbf", "\xf4\x8f\xbf\xbf"})
-    EXPECT_TRUE(is_utf8(text)) << text;
-  for (const char* text : {"\x80", "\xc3", "\xc3x", "\xc1\xbf", "\xe0\x9f\xbf", "\xed\xa0\x80",
-                           "\xf0\x8f\xbf\xbf", "\xf4\x90\x80\x80", "\xf8\x88\x80\x80\x80", "\xff"}) {
-    EXPECT_FALSE(is_utf8(text)) << text;
-  }
 }
 
 }  // namespace
