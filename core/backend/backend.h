@@ -176,6 +176,10 @@ class Replay : public Resource {
 /// Writes bytes [offset, offset + size) of an upload to `out`. May be called from several threads at once.
 using Producer = std::function<void(std::uint64_t offset, std::uint64_t size, std::byte* out)>;
 
+/// Looks at bytes that are valid only during the call.
+using Inspector = std::function<void(const std::byte* bytes)>;
+constexpr std::uint64_t kMostInspected = std::uint64_t{2} << 20;
+
 /// One device. Every method may be called from any thread, with arguments that the runtime has checked and
 /// sizes above zero. Work is queued unless a method says that it blocks.
 class Backend : public Resource {
@@ -197,6 +201,8 @@ class Backend : public Resource {
                       Queue* queue) = 0;
   /// Blocks.
   virtual void download(std::span<std::byte> to, Address from, Queue* queue) = 0;
+  /// A download of up to `kMostInspected` bytes on the default stream, with no copy for the caller. Blocks.
+  virtual void inspect(AddressRange range, const Inspector& inspector) = 0;
   // These two take memory inside a PinnedBlock, and may use it after they return.
   virtual void upload_pinned(Address to, ByteView from, Queue* queue) = 0;
   virtual void download_pinned(std::span<std::byte> to, Address from, Queue* queue) = 0;

@@ -177,6 +177,14 @@ def test_a_pointer_in_a_union_keeps_its_target_alive(dev, mod):
     assert seen(dev, mod.kernel("unbox"), either.view(mod.type("Box")), ...) == DATA
 
 
+def test_the_pointers_of_huge_structs_keep_their_targets_alive(dev):
+    mod = dev.compile("struct Huge { float* a; char bytes[3 << 20]; float* b; }; __device__ Huge* huge;")
+    huge = dev.zeros(2, mod.type("Huge"))
+    huge["a"], huge["b"] = [[1], [2]], [dev.array([value], "float") for value in (3, 4)]
+    churn(dev)
+    assert [row[0] for field in "ab" for row in huge[field].read(deep=True)] == [1, 2, 3, 4]
+
+
 def test_a_number_that_looks_like_a_pointer_keeps_nothing_alive(dev, mod):
     target = mod["A"] = data(dev)
     tagged = dev.array({"tag": target.address, "p": None}, mod.type("Tagged"))

@@ -81,13 +81,19 @@ void Copier::download(std::span<std::byte> to, Address from, Queue* queue) {
     cuda_.check(cuda_.StreamSynchronize(use.stream), "wait for the GPU");
   }
   in_pieces(to.size(), kLargeChunk, [&](std::uint64_t offset, std::uint64_t length) {
-    const Streams::Use use(streams_, queue);
-    const PinnedPool::Lease chunk = large_.lease(use.stream);
-    cuda_.check(cuda_.MemcpyDtoHAsync(chunk->data, from + offset, length, use.stream), "copy from the GPU");
-    cuda_.check(cuda_.EventRecord(chunk->last_use, use.stream), "copy from the GPU");
-    cuda_.check(cuda_.EventSynchronize(chunk->last_use), "copy from the GPU");
-    std::memcpy(to.data() + offset, chunk->data, length);
+    inspect({from + offset, length}, queue,
+            [&](const std::byte* bytes) { std::memcpy(to.data() + offset, bytes, length); });
   });
+}
+
+void Copier::inspect(AddressRange range, Queue* queue, const Inspector& inspector) {
+  static_assert(kMostInspected <= kLargeChunk);
+  const Streams::Use use(streams_, queue);
+  const PinnedPool::Lease chunk = large_.lease(use.stream);
+  cuda_.check(cuda_.MemcpyDtoHAsync(chunk->data, range.address, range.size, use.stream), "copy from the GPU");
+  cuda_.check(cuda_.EventRecord(chunk->last_use, use.stream), "copy from the GPU");
+  cuda_.check(cuda_.EventSynchronize(chunk->last_use), "copy from the GPU");
+  inspector(chunk->data);
 }
 
 void Copier::in_pieces(std::uint64_t size, std::uint64_t piece,

@@ -13,6 +13,8 @@ class Copier {
   void upload(Address to, ByteView from, Queue* queue);
   void upload(Address to, std::uint64_t size, std::uint64_t grain, const Producer& produce, Queue* queue);
   void download(std::span<std::byte> to, Address from, Queue* queue);
+  /// Downloads up to one chunk, and shows it where it has landed.
+  void inspect(AddressRange range, Queue* queue, const Inspector& inspector);
 
  private:
   bool upload_small(Address to, ByteView from, Queue* queue);

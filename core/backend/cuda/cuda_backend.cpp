@@ -87,6 +87,10 @@ class CudaBackend final : public Backend {
     copier_.download(to, from, queue);
   }
 
+  void inspect(AddressRange range, const Inspector& inspector) override {
+    copier_.inspect(range, nullptr, inspector);
+  }
+
   void upload_pinned(Address to, ByteView from, Queue* queue) override {
     const Streams::Use use(streams_, queue);
     cuda_.check(cuda_.MemcpyHtoDAsync(to, from.data(), from.size(), use.stream), "copy to the GPU");

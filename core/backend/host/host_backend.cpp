@@ -103,6 +103,11 @@ class HostBackend : public Backend {
     transfer(to.data(), host_pointer(from), to.size());
   }
 
+  void inspect(AddressRange range, const Inspector& inspector) override {
+    const std::lock_guard lock(turn_);
+    inspector(host_pointer(range.address));
+  }
+
   void upload_pinned(Address to, ByteView from, Queue* queue) override { upload(to, from, queue); }
 
   void download_pinned(std::span<std::byte> to, Address from, Queue* queue) override {

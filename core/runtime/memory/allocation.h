@@ -70,7 +70,8 @@ class Allocation {
       0;                    ///< 8 or 1 if any word at such steps may be a pointer, whatever the types say.
   bool unreached_ = false;  ///< A candidate that the running collection has not met yet.
   std::uint32_t roots_ = 0;
-  std::uint64_t reached_in_ = 0;  ///< The last collection that met it as a candidate.
+  /// The number of collections so far when it was last accounted for: as new garbage, or behind an anchor.
+  std::uint64_t counted_in_ = 0;
 };
 
 /// A root: while it exists, the allocation and all that its pointers lead to stay alive. Only the Collector

@@ -1,6 +1,5 @@
 // One collection: mark what the roots lead to, and free the other candidates. collector.h has the rules.
 #include <algorithm>
-#include <ranges>
 #include <unordered_map>
 
 #include "runtime/memory/collector.h"
@@ -33,7 +32,6 @@ class Collector::Collection {
  private:
   // A gap of this size takes about as long to read as one more copy takes to start.
   static constexpr std::uint64_t kMostGap = std::uint64_t{16} << 10;
-  static constexpr std::uint64_t kMostRead = std::uint64_t{2} << 20;
 
   /// An allocation that is alive.
   struct Reached {
@@ -65,24 +63,40 @@ class Collector::Collection {
     owner_.due_ = false;
   }
 
-  /// The places in an allocation that may hold pointers, in pieces that are small enough to read at once.
+  /// Adds `elements` to `pieces`, in parts that are small enough to read at once.
+  void add_pieces(std::vector<Elements>& pieces, const Elements& elements) {
+    const auto [address, type, count, stride] = elements;
+    const bool is_huge = type->size > kMostGap;
+    const std::uint64_t most = is_huge ? 1 : (kMostInspected - type->size) / stride;
+    for (std::uint64_t done = 0; done < count; done += most) {
+      const Address start = address + done * stride;
+      if (!is_huge) {
+        pieces.push_back({start, type, std::min(most, count - done), stride});
+        continue;
+      }
+      // A huge struct may be nearly all plain data, so its pointers are read as pieces of their own.
+      for (const auto& [offset, pointer] : slots_of(*type)) pieces.push_back({start + offset, pointer, 1, 0});
+    }
+  }
+
+  /// The places in an allocation that may hold pointers.
   std::vector<Elements> pieces_of(const Allocation& allocation) {
-    std::vector<Elements> pieces = allocation.segments.with_pointers(allocation.address);
+    std::vector<Elements> pieces;
+    for (const Elements& elements : allocation.segments.with_pointers(allocation.address))
+      add_pieces(pieces, elements);
     const std::scoped_lock lock(owner_.mutex_);
     if (const std::uint64_t step = allocation.word_step_; step != 0) {
       const Address first = round_up(allocation.address, step);
-      const Address end = allocation.address + allocation.size;
-      if (first + sizeof(Address) <= end)
-        pieces.push_back({first, &any_pointer_, (end - first - sizeof(Address)) / step + 1, step});
-    }
-    for (std::size_t i = 0; i < pieces.size(); ++i) {
-      const auto [address, type, count, stride] = pieces[i];
-      const std::uint64_t most = std::max<std::uint64_t>(kMostRead / stride, 1);
-      if (count <= most) continue;
-      pieces[i].count = most;
-      pieces.push_back({address + most * stride, type, count - most, stride});
+      const Address last = allocation.address + allocation.size - sizeof(Address);
+      if (first <= last) add_pieces(pieces, {first, &any_pointer_, (last - first) / step + 1, step});
     }
     return pieces;
+  }
+
+  const std::vector<PointerSlot>& slots_of(const Type& type) {
+    const auto [entry, is_new] = slots_.try_emplace(&type);
+    if (is_new) entry->second = pointer_slots(type);
+    return entry->second;
   }
 
   void read(const Allocation& allocation) {
@@ -94,25 +108,25 @@ class Collector::Collection {
     for (auto first = pieces.begin(), last = first; first != pieces.end(); first = last) {
       const Address start = first->address;
       Address end = first->end();
-      while (++last != pieces.end() && last->address - end <= kMostGap && last->end() - start <= kMostRead)
+      while (++last != pieces.end() && last->address - end <= kMostGap &&
+             last->end() - start <= kMostInspected)
         end = last->end();
-      if (memory_.size() < end - start) memory_.resize(end - start);
-      owner_.backend_.download({memory_.data(), end - start}, start, nullptr);
+      owner_.backend_.inspect({start, end - start}, [&](const std::byte* bytes) {
+        const std::scoped_lock lock(owner_.mutex_);
+        for (const Elements& piece : std::span(first, last))
+          follow_all(piece, bytes + (piece.address - start));
+      });
       bytes_read_ += end - start;
       ++reads_;
-      const std::scoped_lock lock(owner_.mutex_);
-      for (const Elements& piece : std::span(first, last)) follow_all(piece, &memory_[piece.address - start]);
     }
   }
 
   void follow_all(const Elements& piece, const std::byte* bytes) {
-    const auto [entry, is_new] = slots_of_.try_emplace(piece.type);
-    if (is_new) entry->second = pointer_slots(*piece.type);
     const auto in_bounds = [bounds = owner_.bounds_](Address address) {
       return (address >= bounds[0].first && address <= bounds[0].second) ||
              (address >= bounds[1].first && address <= bounds[1].second);
     };
-    for (const auto& [offset, pointer] : entry->second) {
+    for (const auto& [offset, pointer] : slots_of(*piece.type)) {
       // What `follow` has last dealt with for good. Most pointers lead where their neighbours do.
       AddressRange settled;
       for (std::uint64_t at = offset, left = piece.count; left != 0; at += piece.stride, --left) {
@@ -147,7 +161,7 @@ class Collector::Collection {
     const bool starts_tracing = needs_tracing(allocation, pointer);
     if (starts_tracing) owner_.start_tracing(allocation, has_packed_pointers(*pointer.element) ? 1 : 8);
     if (std::exchange(allocation.unreached_, false)) {
-      allocation.reached_in_ = owner_.collections_;
+      allocation.counted_in_ = owner_.collections_;
       reached_.push_back({&allocation, current_, {slot, allocation.weight()}});
     } else if (starts_tracing) {
       reached_.push_back({&allocation, current_});
@@ -179,8 +193,7 @@ class Collector::Collection {
   std::vector<Reached> reached_;  ///< The traced roots, and then the others in the order of their finding.
   std::size_t root_count_ = 0;
   std::size_t current_ = 0;  ///< The one that is being read.
-  std::unordered_map<const Type*, std::vector<PointerSlot>> slots_of_;
-  Bytes memory_;
+  std::unordered_map<const Type*, std::vector<PointerSlot>> slots_;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t reads_ = 0;
   std::uint64_t lookups_ = 0;
@@ -191,8 +204,7 @@ void Collector::collect_due() noexcept try {
   const std::scoped_lock lock(collecting_);
   // Another thread may have done it while this one waited.
   if (due_) Collection(*this).run();
-} catch (
-    ...) {  // NOLINT(bugprone-empty-catch): nothing was freed, and a later collection finds the same garbage
+} catch (...) {  // NOLINT(bugprone-empty-catch): a later collection finds the same garbage
 }
 
 void Collector::collect() {

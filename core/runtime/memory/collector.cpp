@@ -46,18 +46,18 @@ void Collector::release(Allocation& allocation) noexcept {
   std::vector<std::unique_ptr<Allocation>> also_freed;
   const std::scoped_lock lock(mutex_);
   if (--allocation.roots_ != 0) return;
-  // A candidate that was given a root for a while is still where the last collection met it.
-  const bool is_known_to_live = allocation.reached_in_ == collections_;
+  // Reading a pointer gives its target a root for a while, and the end of that root makes no new garbage.
+  const bool is_counted = std::exchange(allocation.counted_in_, collections_) == collections_;
   if (allocation.traced()) {
     traced_roots_.erase(&allocation);
-    if (!is_known_to_live) {
+    if (!is_counted) {
       drop_anchors({allocation.address, allocation.size});
       cost_.bytes -= std::min(cost_.bytes, allocation.size);
     }
   }
   if (allocation.exposed() && !traced_roots_.empty()) {
     candidates_.insert(&allocation);
-    if (!is_known_to_live) add_garbage({allocation.weight(), 1});
+    if (!is_counted) add_garbage({allocation.weight(), 1});
     return;
   }
   freed = remove(allocation);

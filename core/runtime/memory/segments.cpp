@@ -40,7 +40,7 @@ void Segments::add(std::uint64_t offset, const TypeRef& type, ShapeView shape) {
   if (row == rows_.size()) rows_.push_back({type, {rest.begin(), rest.end()}, cubind::has_pointers(*type)});
   entries_.push_back({offset, shape.empty() ? -1 : shape[0], row});
   alignment_ = std::max(alignment_, type->alignment);
-  has_pointers_ = has_pointers_ || rows_[row].has_pointers;
+  if (rows_[row].has_pointers) pointers_end_ = entries_.size();
 }
 
 Segments::Found Segments::find(std::uint64_t offset) const {
@@ -54,23 +54,20 @@ Segments::Found Segments::find(std::uint64_t offset) const {
 std::uint64_t Segments::drop_first() {
   entries_.erase(entries_.begin());
   const std::uint64_t shift = entries_.empty() ? 0 : entries_[0].offset;
-  has_pointers_ = false;
-  for (Entry& entry : entries_) {
-    entry.offset -= shift;
-    has_pointers_ = has_pointers_ || rows_[entry.row].has_pointers;
-  }
+  for (Entry& entry : entries_) entry.offset -= shift;
+  if (pointers_end_ != 0) --pointers_end_;
   return shift;
 }
 
 void Segments::drop_from(std::uint64_t offset) {
   while (!entries_.empty() && entries_.back().offset >= offset) entries_.pop_back();
+  pointers_end_ = std::min(pointers_end_, entries_.size());
   if (entries_.empty()) *this = {};
 }
 
 std::vector<Elements> Segments::with_pointers(Address address) const {
   std::vector<Elements> found;
-  if (!has_pointers_) return found;
-  for (const Entry& entry : entries_) {
+  for (const Entry& entry : std::span(entries_).first(pointers_end_)) {
     const Row& row = rows_[entry.row];
     if (!row.has_pointers) continue;
     const Type* type = row.type.get();

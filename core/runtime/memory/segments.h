@@ -46,7 +46,7 @@ class Segments {
   /// The elements of those whose type has pointers, if the first one starts at `address`.
   [[nodiscard]] std::vector<Elements> with_pointers(Address address) const;
 
-  [[nodiscard]] bool has_pointers() const { return has_pointers_; }
+  [[nodiscard]] bool has_pointers() const { return pointers_end_ != 0; }
   /// Whether any of them is made of bytes or 64-bit integers, as raw storage is. True if there are none.
   [[nodiscard]] bool may_be_raw_storage() const;
   [[nodiscard]] bool empty() const { return entries_.empty(); }
@@ -67,7 +67,7 @@ class Segments {
   std::vector<Entry> entries_;
   std::vector<Row> rows_;
   std::uint64_t alignment_ = 1;
-  bool has_pointers_ = false;
+  std::size_t pointers_end_ = 0;  ///< No entry from here on has pointers.
 };
 
 }  // namespace cubind
