@@ -4,7 +4,7 @@
 #include <string>
 
 #include "compile/source/unit.h"
-#include "program/prebuilt.h"
+#include "program/targets.h"
 
 namespace cubind {
 

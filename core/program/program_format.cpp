@@ -1,12 +1,14 @@
 #include "program/program_format.h"
 
 #include <algorithm>
+#include <bit>
 #include <set>
+#include <unordered_map>
 
 #include "program/digest.h"
 #include "program/targets.h"
-#include "program/type_format.h"
-#include "reflect/name_check.h"
+#include "reflect/names.h"
+#include "types/builtin.h"
 #include "types/limits.h"
 
 namespace cubind {
@@ -17,6 +19,208 @@ constexpr std::uint32_t kVersion = 2;
 constexpr std::size_t kChecksumOffset = kSignature.size() + sizeof kVersion;
 constexpr std::size_t kHeaderSize = kChecksumOffset + sizeof(Checksum);
 
+/// The format has two primitives: numbers of 7 bits a byte, and strings that follow their length.
+class WireWriter {
+ public:
+  void number(std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7) bytes.push_back(static_cast<std::byte>(value | 0x80));
+    bytes.push_back(static_cast<std::byte>(value));
+  }
+  template <class T>
+  void choice(T value) {
+    number(static_cast<std::uint64_t>(value));
+  }
+  void blob(ByteView data) {
+    number(data.size());
+    bytes.insert(bytes.end(), data.begin(), data.end());
+  }
+  void text(std::string_view data) { blob(as_bytes(data)); }
+
+  Bytes bytes;
+};
+
+void require_intact(bool condition, std::string_view otherwise) {
+  if (!condition)
+    fail(Status::BadImage, "the saved program is damaged: ", otherwise, ". Compile and save it again.");
+}
+
+class WireReader {
+ public:
+  explicit WireReader(ByteView bytes) : rest_(bytes) {}
+
+  std::uint64_t number(std::uint64_t most = UINT64_MAX) {
+    std::uint64_t value = 0;
+    for (int shift = 0;; shift += 7) {
+      require_intact(shift < 64, "a number is too long");
+      const auto byte = static_cast<std::uint64_t>(take(1)[0]);
+      value |= (byte & 0x7f) << shift;
+      if (byte < 0x80) break;
+    }
+    require_intact(value <= most, "a number is out of range");
+    return value;
+  }
+  /// A bool, or an enum whose greatest value is `last`.
+  template <class T>
+  T choice(T last) {
+    return static_cast<T>(number(static_cast<std::uint64_t>(last)));
+  }
+  /// The length of a list, each of whose items takes at least a byte.
+  std::uint64_t count() { return number(rest_.size()); }
+  ByteView blob() { return take(number()); }
+  std::string name() { return checked_name(std::string(as_text(blob()))); }
+  [[nodiscard]] bool at_end() const { return rest_.empty(); }
+
+ private:
+  ByteView take(std::uint64_t size) {
+    require_intact(size <= rest_.size(), "it ends early");
+    const ByteView part = rest_.first(size);
+    rest_ = rest_.subspan(size);
+    return part;
+  }
+
+  ByteView rest_;
+};
+
+/// Built-in types are stored by name, so that they come back as the same objects.
+bool is_builtin(const Type& type) { return find_builtin(type.name) == &type; }
+
+bool is_well_formed(const Type& type) {
+  const bool has_element = type.kind == Kind::Pointer || type.kind == Kind::Array;
+  if (!std::has_single_bit(type.alignment) || has_element != (type.element != nullptr)) return false;
+  if ((type.kind == Kind::Enum) != (type.scalar != Scalar::None)) return false;
+  if (!is_record(type) && !type.fields.empty()) return false;
+  switch (type.kind) {
+    case Kind::Enum:
+      return type.size == scalar_type(type.scalar).size;
+    case Kind::Pointer:
+      return type.size == 8;
+    case Kind::Array:
+      return type.count <= kMostTypeBytes / std::max<std::uint64_t>(type.element->size, 1) &&
+             type.size == type.count * type.element->size;
+    case Kind::Struct:
+    case Kind::Union:
+      return type.size != 0 && std::ranges::all_of(type.fields, [&](const Field& field) {
+               return lies_within(field, type.size);
+             });
+    default:
+      return type.kind == Kind::Opaque;
+  }
+}
+
+/// An interface starts with a table of its types. A type is then written as its number, and 0 means none.
+class TypeTableWriter {
+ public:
+  /// Enters the type in the table, if it is not there yet.
+  std::uint64_t number_of(const Type* type) {
+    if (type == nullptr) return 0;
+    const auto [entry, added] = numbers_.try_emplace(type, types_.size() + 1);
+    if (added) types_.push_back(type);
+    return entry->second;
+  }
+
+  /// Writes every type entered, and all that they reach.
+  void write(WireWriter& out) {
+    WireWriter bodies;
+    // Writing a type enters those that it refers to, so the table grows during the loop.
+    for (std::size_t done = 0; done < types_.size();) {
+      const Type& type = *types_[done++];
+      if (!is_builtin(type)) write_type(bodies, type);
+    }
+    out.number(types_.size());
+    for (const Type* type : types_) {
+      out.text(type->name);
+      out.choice(is_builtin(*type));
+    }
+    out.bytes.insert(out.bytes.end(), bodies.bytes.begin(), bodies.bytes.end());
+  }
+
+ private:
+  void write_type(WireWriter& out, const Type& type) {
+    out.choice(type.kind);
+    out.choice(type.scalar);
+    out.number(type.size);
+    out.number(type.alignment);
+    out.number(number_of(type.element));
+    out.number(type.count);
+    out.choice(type.element_const);
+    out.number(type.fields.size());
+    for (const Field& field : type.fields) {
+      out.text(field.name);
+      out.number(number_of(field.type));
+      out.number(field.offset);
+      out.number(field.bit_offset);
+      out.number(field.bit_size);
+      out.number(field.choices.size());
+      for (const Choice& choice : field.choices) {
+        out.number(choice.group);
+        out.number(choice.member);
+      }
+    }
+    out.number(type.enumerators.size());
+    for (const Enumerator& enumerator : type.enumerators) {
+      out.text(enumerator.name);
+      out.number(enumerator.value);
+    }
+  }
+
+  std::vector<const Type*> types_;
+  std::unordered_map<const Type*, std::uint64_t> numbers_;
+};
+
+class TypeTableReader {
+ public:
+  /// Reads the table into `arena`, and checks that each type is one that a compiler could have laid out.
+  TypeTableReader(WireReader& in, TypeArena& arena) {
+    std::vector<Type*> own;
+    for (std::uint64_t left = in.count(); left > 0; --left) {
+      std::string name = in.name();
+      const bool builtin = in.choice(true);
+      types_.push_back(builtin ? find_builtin(name)
+                               : own.emplace_back(&arena.add({.name = std::move(name)})));
+      require_intact(types_.back() != nullptr, "it names an unknown built-in type");
+    }
+    for (Type* type : own) read_type(in, *type);
+    for (const Type* type : own) require_intact(is_well_formed(*type), "a type has an impossible layout");
+    TypeLimits limits(Status::BadImage);
+    for (const Type* type : own) limits.check(*type);
+  }
+
+  const Type* read_reference(WireReader& in) const {
+    const std::uint64_t number = in.number(types_.size());
+    return number == 0 ? nullptr : types_[number - 1];
+  }
+
+ private:
+  void read_type(WireReader& in, Type& type) const {
+    constexpr std::uint64_t kMostChoices = 1 << 20;
+    type.kind = in.choice(Kind::Opaque);
+    type.scalar = in.choice(Scalar::U128);
+    type.size = in.number(kMostTypeBytes);
+    type.alignment = in.number(kMostTypeBytes);
+    type.element = read_reference(in);
+    type.count = in.number(kMostTypeBytes);
+    type.element_const = in.choice(true);
+    for (std::uint64_t fields = in.count(); fields > 0; --fields) {
+      Field& field = type.fields.emplace_back();
+      field.name = in.name();
+      field.type = read_reference(in);
+      field.offset = in.number(kMostTypeBytes);
+      field.bit_offset = in.number(7);
+      field.bit_size = in.number(128);
+      for (std::uint64_t choices = in.count(); choices > 0; --choices) {
+        Choice& choice = field.choices.emplace_back();
+        choice.group = in.number(kMostChoices);
+        choice.member = in.number(kMostChoices);
+      }
+    }
+    for (std::uint64_t enumerators = in.count(); enumerators > 0; --enumerators) {
+      type.enumerators.push_back({.name = in.name(), .value = static_cast<std::int64_t>(in.number())});
+    }
+  }
+
+  std::vector<const Type*> types_;
+};
+
 void write_names(WireWriter& out, const EntityName& entity) {
   out.text(entity.name);
   out.text(entity.symbol);
@@ -26,9 +230,9 @@ void write_names(WireWriter& out, const EntityName& entity) {
 }
 
 void read_names(WireReader& in, EntityName& entity) {
-  entity.name = in.text();
-  entity.symbol = in.text();
-  for (std::uint64_t left = in.count(); left > 0; --left) entity.aliases.push_back(in.text());
+  entity.name = in.name();
+  entity.symbol = in.name();
+  for (std::uint64_t left = in.count(); left > 0; --left) entity.aliases.push_back(in.name());
   entity.listed = in.choice(true);
 }
 
@@ -93,11 +297,11 @@ void write_interface(WireWriter& whole, const Interface& interface) {
 }
 
 /// Reads the type and size of a parameter or global.
-template <class Holder>
-void read_value(WireReader& in, const TypeTableReader& types, Holder& holder, std::uint64_t largest) {
-  holder.type = types.read_reference(in);
-  holder.size = in.number(largest);
-  require_intact(holder.size != 0 && (holder.type == nullptr || holder.type->size == holder.size),
+template <class Typed>
+void read_value(WireReader& in, const TypeTableReader& types, Typed& value, std::uint64_t largest) {
+  value.type = types.read_reference(in);
+  value.size = in.number(largest);
+  require_intact(value.size != 0 && (value.type == nullptr || value.type->size == value.size),
                  "a type does not fit what it describes");
 }
 
@@ -108,12 +312,12 @@ std::shared_ptr<const Interface> read_interface(WireReader& in, std::uint32_t ve
   for (std::uint64_t kernels = in.count(); kernels > 0; --kernels) {
     KernelInfo& kernel = interface->kernels.emplace_back();
     read_names(in, kernel);
-    kernel.signature = in.text();
+    kernel.signature = in.name();
     kernel.uses_dynamic_shared = in.choice(true);
     if (version >= 2) kernel.may_store_globals = in.choice(true);
     for (std::uint64_t parameters = in.count(); parameters > 0; --parameters) {
       Parameter& parameter = kernel.parameters.emplace_back();
-      parameter.name = in.text();
+      parameter.name = in.name();
       read_value(in, types, parameter, UINT32_MAX);
       if (version >= 2) read_stored(in, parameter);
     }
@@ -127,14 +331,13 @@ std::shared_ptr<const Interface> read_interface(WireReader& in, std::uint32_t ve
   }
   for (std::uint64_t names = in.count(); names > 0; --names) {
     interface->types.push_back(
-        {.name = in.text(), .type = types.read_reference(in), .listed = in.choice(true)});
+        {.name = in.name(), .type = types.read_reference(in), .listed = in.choice(true)});
     require_intact(interface->types.back().type != nullptr, "a named type is missing");
   }
-  check_names(*interface);
   return interface;
 }
 
-/// In no order, since an interface is sorted and an image can hold one symbol twice.
+/// Symbols with their sizes. An image and its interface list them in different orders, and may repeat one.
 using Sizes = std::multiset<std::pair<std::string, std::vector<std::uint64_t>>>;
 
 template <class Lists>
@@ -150,7 +353,7 @@ std::pair<Sizes, Sizes> sizes_in(const Lists& lists) {
   return sizes;
 }
 
-/// The driver takes an image with no length, and the runtime copies as many bytes as the interface says.
+/// The driver trusts an image's structure, and the runtime trusts the interface's sizes. So both are checked.
 void check_image(const Image& image) {
   if (image.format == ImageFormat::HostLibrary) {
     return require_intact(image.target == kHostTarget && !image.bytes.empty(),
@@ -200,10 +403,10 @@ std::shared_ptr<const Program> deserialize(ByteView bytes) {
   require_intact(load<Checksum>(&bytes[kChecksumOffset]) == checksum_of(body), "its checksum is wrong");
   WireReader in(body);
   auto program = std::make_shared<Program>();
-  program->log = in.text();
+  program->log = as_text(in.blob());
   for (std::uint64_t left = in.count(); left > 0; --left) {
     Image& image = program->images.emplace_back();
-    image.target = in.text();
+    image.target = in.name();
     image.format = in.choice(ImageFormat::HostLibrary);
     const ByteView code = in.blob();
     image.bytes.assign(code.begin(), code.end());

@@ -10,6 +10,9 @@
 
 namespace cubind {
 
+// A cubin runs on one family of GPUs, and PTX on its own architecture and all later ones. One score,
+// `fitness`, decides what to compile for, and which image of a Program or a fatbin to load.
+
 inline constexpr std::string_view kHostTarget = "host";
 
 /// Takes "sm_90", "sm_90a" or "compute_90".
@@ -29,5 +32,17 @@ Architecture architecture_for(Target target, int version, std::span<const int> s
 
 /// What a cubin or PTX image says of itself. Throws BadImage.
 ImageContents read_image(const Image& image);
+
+struct Prebuilt {
+  Image image;  ///< A cubin or PTX, with no interface yet.
+  ImageContents contents;
+};
+
+/// Checks a cubin, PTX or fatbin, and gives all the code in it. Throws BadImage or Unsupported.
+std::vector<Prebuilt> all_prebuilt(ByteView bytes);
+
+/// The one of those that suits `target` best. Any suits the host device. The driver is then given only that
+/// code, so it cannot load other code than was described.
+Prebuilt choose_prebuilt(ByteView bytes, Target target);
 
 }  // namespace cubind

@@ -1,13 +1,11 @@
 #include "reflect/contents.h"
 
-#include "reflect/name_check.h"
 #include "reflect/names.h"
 #include "types/limits.h"
 
 namespace cubind {
 
 KernelInfo& ImageContents::add_kernel(std::string_view symbol) {
-  check_name(symbol);
   KernelInfo& kernel = kernels.emplace_back();
   kernel.symbol = symbol;
   CppName name = cpp_name(kernel.symbol);
@@ -18,14 +16,10 @@ KernelInfo& ImageContents::add_kernel(std::string_view symbol) {
 }
 
 GlobalInfo& ImageContents::add_global(std::string_view symbol, std::uint64_t size, Space space) {
-  check_name(symbol);
-  if (size > kMostTypeBytes) {
-    fail(Status::BadImage, "the image is damaged: '", symbol, "' takes ", size,
-         " bytes. Build or copy it again.");
-  }
   GlobalInfo& global = globals.emplace_back();
   global.symbol = symbol;
   global.name = cpp_name(global.symbol).name;
+  if (size > kMostTypeBytes) refuse_damaged("image", "'", symbol, "' takes ", size, " bytes");
   global.size = size;
   global.space = space;
   // Static locals (_ZZ), virtual tables (_ZT) and guards (_ZG) are not the user's to set.

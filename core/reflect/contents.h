@@ -46,6 +46,11 @@ struct ImageContents {
 
 // Readers check every extent before they use it, and throw BadImage.
 
+template <class... Parts>
+[[noreturn]] void refuse_damaged(std::string_view what, const Parts&... why) {
+  fail(Status::BadImage, "the ", what, " is damaged: ", why..., ". Build or copy it again.");
+}
+
 bool is_cubin(ByteView image);
 ImageContents read_cubin(ByteView image);
 

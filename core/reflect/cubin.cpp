@@ -68,11 +68,6 @@ std::vector<Attribute> attributes_in(ByteView bytes) {
   return attributes;
 }
 
-template <class... Parts>
-[[noreturn]] void damaged(const Parts&... parts) {
-  fail(Status::BadImage, "the cubin is damaged: ", parts..., ". Build or copy it again.");
-}
-
 class CubinReader {
  public:
   explicit CubinReader(ByteView image)
@@ -90,7 +85,7 @@ class CubinReader {
     ImageContents contents;
     read_architecture(contents);
     const auto table = std::ranges::find(sections_, kSymbolTable, &SectionHeader::type);
-    if (table == sections_.end()) damaged("it has no symbol table");
+    if (table == sections_.end()) refuse_damaged("cubin", "it has no symbol table");
     const ByteView symbols = data_of(*table);
     for (std::uint64_t at = 0; at < symbols.size(); at += sizeof(Symbol)) {
       const auto symbol = checked_load<Symbol>(symbols, at, "a symbol");
@@ -106,7 +101,7 @@ class CubinReader {
  private:
   void check_segments() const {
     if (header_.segment_count != 0 && header_.segment_size != sizeof(SegmentHeader)) {
-      damaged("its program headers have the wrong size");
+      refuse_damaged("cubin", "its program headers have the wrong size");
     }
     const ByteView table = checked_part(image_, header_.segments_offset,
                                         header_.segment_count * sizeof(SegmentHeader), "the segment table");
@@ -117,14 +112,16 @@ class CubinReader {
   }
 
   void read_sections() {
-    if (header_.section_size != sizeof(SectionHeader)) damaged("its section headers have the wrong size");
+    if (header_.section_size != sizeof(SectionHeader))
+      refuse_damaged("cubin", "its section headers have the wrong size");
     const ByteView table = checked_part(image_, header_.sections_offset,
                                         header_.section_count * sizeof(SectionHeader), "the section table");
     for (std::uint64_t at = 0; at < table.size(); at += sizeof(SectionHeader)) {
       sections_.push_back(load<SectionHeader>(&table[at]));
     }
     for (const SectionHeader& section : sections_) {
-      if (section.link >= sections_.size()) damaged("a section links to one that does not exist");
+      if (section.link >= sections_.size())
+        refuse_damaged("cubin", "a section links to one that does not exist");
       data_.emplace(string_in(header_.names_section, section.name), data_of(section));
     }
   }
@@ -142,17 +139,17 @@ class CubinReader {
   }
 
   [[nodiscard]] std::string_view string_in(std::uint64_t table, std::uint64_t offset) const {
-    if (table >= sections_.size()) damaged("a string table is missing");
+    if (table >= sections_.size()) refuse_damaged("cubin", "a string table is missing");
     const std::string_view text = as_text(data_of(sections_[table]));
     const std::size_t end = text.find('\0', offset);
-    if (end == std::string_view::npos) damaged("a name lies outside its string table");
+    if (end == std::string_view::npos) refuse_damaged("cubin", "a name lies outside its string table");
     return text.substr(offset, end - offset);
   }
 
   void read_architecture(ImageContents& contents) const {
     const bool new_layout = header_.ident[8] >= 8;
     contents.architecture.number = static_cast<int>((new_layout ? header_.flags >> 8 : header_.flags) & 0xff);
-    if (contents.architecture.number == 0) damaged("it names no architecture");
+    if (contents.architecture.number == 0) refuse_damaged("cubin", "it names no architecture");
     bool specific = (header_.flags & (new_layout ? 0x8 : 0x800)) != 0;
     for (const Attribute& attribute : attributes_in(data_named(".nv.compat"))) {
       if (attribute.id == kSpecificTargetAttribute) specific = attribute.value != 0;
@@ -166,7 +163,8 @@ class CubinReader {
   void add_symbol(ImageContents& contents, const Symbol& symbol, std::string_view name) const {
     constexpr std::uint16_t kFirstSpecialSection = 0xff00;
     if (symbol.section == 0 || symbol.section >= kFirstSpecialSection) return;
-    if (symbol.section >= sections_.size()) damaged("a symbol lies in a section that does not exist");
+    if (symbol.section >= sections_.size())
+      refuse_damaged("cubin", "a symbol lies in a section that does not exist");
     const SectionHeader& section = sections_[symbol.section];
     const std::uint8_t type = symbol.info & 0xf;
     if (type == kFunction && (symbol.other & kEntryPoint) != 0) {
@@ -176,7 +174,7 @@ class CubinReader {
     const std::string_view place = string_in(header_.names_section, section.name);
     const bool constant = place == ".nv.constant3";
     if (!constant && !place.starts_with(".nv.global")) return;
-    if (symbol.size > section.size) damaged("'", name, "' is larger than its section");
+    if (symbol.size > section.size) refuse_damaged("cubin", "'", name, "' is larger than its section");
     contents.add_global(name, symbol.size,
                         constant                         ? Space::Constant
                         : (symbol.other & kManaged) != 0 ? Space::Managed
@@ -193,7 +191,8 @@ class CubinReader {
     }
     std::vector<Parameter> parameters;
     for (const auto& [ordinal, size] : sizes) {
-      if (ordinal != parameters.size() || size == 0) damaged("a parameter of '", kernel, "' is missing");
+      if (ordinal != parameters.size() || size == 0)
+        refuse_damaged("cubin", "a parameter of '", kernel, "' is missing");
       parameters.push_back({.size = size});
     }
     return parameters;

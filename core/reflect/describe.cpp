@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "reflect/name_check.h"
 #include "reflect/names.h"
 #include "reflect/ptx/data_flow.h"
 #include "reflect/type_builder.h"
@@ -66,7 +65,7 @@ void settle_listing(EntityName& entity, const DebugInfo& debug) {
   }
 }
 
-/// All that the source's own kernels and globals reach, and all that `pending` does.
+/// The types that can be reached from the source's own kernels and globals, or from `pending`.
 std::set<const Type*> used_types(const Interface& interface, std::vector<const Type*> pending) {
   for (const KernelInfo& kernel : interface.kernels) {
     if (!kernel.listed) continue;
@@ -106,7 +105,8 @@ class Describer {
     for (KernelInfo& kernel : interface_->kernels) {
       const KernelInfo* twin = counterparts.find(kernel);
       if (twin == nullptr) {
-        if (provenance == Provenance::Prebuilt && kernel.listed) only_in("image", "kernel", title(kernel));
+        if (provenance == Provenance::Prebuilt && kernel.listed)
+          only_in("image", "kernel", kernel.name + kernel.signature);
         continue;
       }
       adopt_names(kernel, *twin);
@@ -115,7 +115,7 @@ class Describer {
     }
     for (const KernelInfo& kernel : source.kernels) {
       if (provenance == Provenance::Prebuilt && kernel.listed && !counterparts.was_found(kernel)) {
-        only_in("source", "kernel", title(kernel));
+        only_in("source", "kernel", kernel.name + kernel.signature);
       }
     }
   }
@@ -146,7 +146,7 @@ class Describer {
     for (const auto& [expression, number] : requested) {
       const auto found = probed_.named.find(number);
       if (found == probed_.named.end()) continue;
-      add_name(expression, asked_for.emplace_back(builder_.build(found->second)), true);
+      add_name(checked_name(expression), asked_for.emplace_back(builder_.build(found->second)), true);
     }
     const std::set<const Type*> used = used_types(*interface_, asked_for);
     for (const Type* type : builder_.named()) {
@@ -162,24 +162,21 @@ class Describer {
 
   [[nodiscard]] const std::vector<std::string>& differences() const { return differences_; }
 
-  std::shared_ptr<Interface> finish() {
-    // These come last, so that the types of a library's thousand globals take no names.
+  std::shared_ptr<Interface> finish(bool typed) {
+    interface_->typed = typed;
+    // Unlisted globals get their types last, so that a library's internal types are not offered by name.
     for (const auto& [global, type] : unlisted_) global->type = type_with_size(type, global->size);
     // Cubins and PTX list their contents in different orders.
     const auto order = [](const EntityName& entity) { return std::tie(entity.name, entity.symbol); };
     std::ranges::sort(interface_->kernels, {}, order);
     std::ranges::sort(interface_->globals, {}, order);
-    check_names(*interface_);
     return interface_;
   }
 
-  Interface& interface() { return *interface_; }
-
  private:
-  static std::string title(const KernelInfo& kernel) { return kernel.name + kernel.signature; }
-
   static void adopt_names(EntityName& entity, const EntityName& twin) {
-    entity.aliases = twin.aliases;
+    entity.aliases.clear();
+    for (const std::string& alias : twin.aliases) entity.aliases.push_back(checked_name(alias));
     entity.listed = twin.listed;
   }
 
@@ -291,8 +288,7 @@ class Describer {
       const Type* builtin = find_builtin(name);
       if (builtin != nullptr && (!users || (builtin->kind == type->kind && builtin->scalar == type->scalar)))
         continue;
-      // Debug data gives a typedef no scope, so one that was asked for as `a::real` would pass for `real`
-      // too.
+      // Debug data gives a typedef no scope. One that was asked for as `a::real` must not also be `real`.
       const auto is_this_one = [&](const auto& request) {
         const auto named = names_.find(request.first);
         return named != names_.end() && named->second == type && request.first.ends_with("::" + name);
@@ -331,10 +327,10 @@ std::shared_ptr<const Interface> describe(const ImageContents& image) {
   describer.use_own_types();
   describer.name_types({});
   // An image built with -lineinfo can have debug data too, but no types in it.
-  describer.interface().typed =
-      std::ranges::any_of(debug.top_level(), [](const DebugEntry* entry) { return entry->type != nullptr; });
-  if (image.ptx) trace_data_flow({image.ptx.get()}, describer.interface());
-  return describer.finish();
+  const auto has_type = [](const DebugEntry* entry) { return entry->type != nullptr; };
+  std::shared_ptr<Interface> interface = describer.finish(std::ranges::any_of(debug.top_level(), has_type));
+  if (image.ptx) trace_data_flow({image.ptx.get()}, *interface);
+  return interface;
 }
 
 std::shared_ptr<Interface> describe(const ImageContents& image, const TypesCompile& types,
@@ -352,8 +348,7 @@ std::shared_ptr<Interface> describe(const ImageContents& image, const TypesCompi
                   : ". Keep declarations independent of debug settings and of the time.");
   }
   describer.name_types(types.named_types);
-  describer.interface().typed = true;
-  return describer.finish();
+  return describer.finish(true);
 }
 
 }  // namespace cubind

@@ -9,6 +9,10 @@
 
 namespace cubind {
 
+// The image that runs is optimised, so it has the names and sizes of its kernels and globals but no types.
+// Those come from a second compile, with debug data. `describe` pairs the two by symbol, and a type is used
+// only where its size equals the one in the image. See docs/internals/types.md.
+
 /// A compile that was made for its debug data.
 struct TypesCompile {
   ImageContents contents;
@@ -17,7 +21,7 @@ struct TypesCompile {
   std::vector<std::pair<std::string, std::size_t>> named_types;
 };
 
-/// Corrects `listed`, so far guessed from names, by the files that declare the kernels and globals.
+/// Corrects `listed`, which was guessed from each name, by whether a file of the user's declares it.
 void settle_listing(ImageContents& contents, const DebugInfo& debug);
 
 /// An image's own account of itself: typed if it carries debug data, and with its data flow if it is PTX.

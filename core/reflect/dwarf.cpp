@@ -6,18 +6,15 @@
 #include <algorithm>
 #include <memory>
 
-#include "reflect/name_check.h"
 #include "reflect/names.h"
 #include "types/limits.h"
 
 namespace cubind {
 namespace {
 
-[[noreturn]] void damaged(std::string_view why) {
-  fail(Status::BadImage, "the image's debug data is damaged: ", why, ". Build or copy it again.");
-}
+[[noreturn]] void damaged(std::string_view why) { refuse_damaged("image's debug data", why); }
 
-/// Shows libdwarf sections that lie in memory.
+/// Lets libdwarf read sections that lie in memory, in place of a file.
 class Sections {
  public:
   explicit Sections(const ImageContents& image) : sections_(1) {
@@ -99,7 +96,7 @@ Encoding encoding_of(std::uint64_t encoding) {
   return is_unsigned ? Encoding::Unsigned : Encoding::Other;
 }
 
-/// Bounds every walk along `type` links. `entries` is how many there are in all.
+/// Refuses a circular or very long chain of `type` links, so that no later walk needs a guard.
 void check_chain(const DebugEntry& entry, std::size_t entries) {
   constexpr std::size_t kLongestChain = 1024;
   std::size_t length = 0;
@@ -201,7 +198,7 @@ class DwarfReader {
     switch (name) {
         // clang-format off
       case DW_AT_name: entry.name = text(attribute); break;
-      case DW_AT_linkage_name: case DW_AT_MIPS_linkage_name: entry.symbol = text(attribute); check_name(entry.symbol); break;
+      case DW_AT_linkage_name: case DW_AT_MIPS_linkage_name: entry.symbol = text(attribute); break;
       case DW_AT_type: entry.type = target(attribute); break;
       case DW_AT_byte_size: entry.size = number(attribute); break;
       case DW_AT_encoding: entry.encoding = encoding_of(number(attribute)); break;
@@ -223,7 +220,7 @@ class DwarfReader {
 
   std::string text(Dwarf_Attribute attribute) {
     char* letters = nullptr;
-    return ok(dwarf_formstring(attribute, &letters, &error_)) ? letters : "";
+    return ok(dwarf_formstring(attribute, &letters, &error_)) ? checked_name(letters) : "";
   }
 
   const DebugEntry* target(Dwarf_Attribute attribute) {

@@ -77,7 +77,7 @@ struct Interface {
   bool typed = false;
 };
 
-// Each lookup ignores spacing, and throws NotFound with near names or an ambiguous name's candidates.
+// Each lookup ignores spacing. It throws NotFound, listing near names or the candidates for an ambiguous one.
 
 /// Takes a C++ name, a name with a signature ("add(float*, int)"), an alias or an image symbol.
 std::size_t find_kernel(const Interface& interface, std::string_view name);

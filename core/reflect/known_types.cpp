@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 
+#include "reflect/names.h"
 #include "types/builtin.h"
+#include "types/limits.h"
 
 namespace cubind {
 namespace {
@@ -69,6 +72,15 @@ bool is_toolkits(const DebugEntry& entry, const Type& builtin, const ProbeResult
   return right_scope && found->second.alignment == builtin.alignment;
 }
 
+/// Each library keeps an element in a base class whose first template argument is the index.
+std::optional<std::uint64_t> element_index(const std::string& base) {
+  const std::string name = unqualified(base);
+  if (!name.starts_with("_Head_base<") && !name.starts_with("__tuple_leaf<")) return std::nullopt;
+  std::uint64_t index = 0;
+  const auto read = std::from_chars(&name[name.find('<') + 1], name.data() + name.size(), index);
+  return read.ec == std::errc() ? std::optional(index) : std::nullopt;
+}
+
 }  // namespace
 
 bool is_texture(const DebugEntry* type) {
@@ -86,6 +98,44 @@ const Type* known_type(const DebugEntry& entry, const ProbeResults& probed) {
   if (builtin == nullptr || builtin->name != name || !is_toolkits(entry, *builtin, probed)) return nullptr;
   const bool only_pointed_to = entry.size == 0;
   return only_pointed_to || has_layout_of(entry, *builtin) ? builtin : nullptr;
+}
+
+std::optional<std::vector<TupleElement>> tuple_elements(const DebugEntry& record) {
+  if (record.tag != Tag::Struct || record.name.find("tuple") == std::string::npos) return std::nullopt;
+  struct Subobject {
+    const DebugEntry* type;
+    std::uint64_t offset;
+    std::optional<std::uint64_t> index;
+  };
+  std::vector<Subobject> parts = {{&record, 0, std::nullopt}};
+  std::vector<TupleElement> elements;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const Subobject part = parts[i];
+    for (const DebugEntry* member : children_tagged(*part.type, Tag::Member)) {
+      const DebugEntry* type = resolved(member->type);
+      if (type == nullptr || member->value > kMostTypeBytes || member->bit_size != 0 ||
+          parts.size() + elements.size() > kMostMembers) {
+        return std::nullopt;
+      }
+      const std::uint64_t offset = part.offset + member->value;
+      const std::string base = base_class_name(*member).value_or("");
+      const bool is_chain =
+          base.empty() ? i == 0 && member->name == "__base_" && bare_name(*type).starts_with("__tuple_impl<")
+                       : base.starts_with("std::_Tuple_impl<");
+      if (part.index) {
+        // A base here is the element itself, of an empty class.
+        if (base.empty()) elements.push_back({*part.index, member->type, offset});
+      } else if (const auto index = element_index(base); index || is_chain) {
+        parts.push_back({type, offset, index});
+      } else {
+        return std::nullopt;
+      }
+    }
+  }
+  std::ranges::sort(elements, {}, &TupleElement::index);
+  const bool repeats = std::ranges::adjacent_find(elements, {}, &TupleElement::index) != elements.end();
+  if (parts.size() == 1 || repeats) return std::nullopt;
+  return elements;
 }
 
 }  // namespace cubind

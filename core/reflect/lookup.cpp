@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "reflect/interface.h"
@@ -43,18 +44,11 @@ std::string signature_from_types(const KernelInfo& kernel) {
 
 template <class Item>
 std::vector<std::string> listed_names(const std::vector<Item>& items) {
-  std::vector<std::string> names;
+  std::set<std::string> names;
   for (const Item& item : items) {
-    if (item.listed) names.push_back(item.name);
+    if (item.listed) names.insert(item.name);
   }
-  std::ranges::sort(names);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
-  return names;
-}
-
-template <class Item>
-bool has_name(const std::vector<Item>& items, std::string_view name) {
-  return std::ranges::any_of(items, [&](const Item& item) { return item.name == name; });
+  return {names.begin(), names.end()};
 }
 
 /// "a::M<b::P>" gives "M<P>", which is all that debug data calls a type that could not be probed.
@@ -118,7 +112,7 @@ std::size_t find_kernel(const Interface& interface, std::string_view name) {
     if (kernels[i].listed) known.push_back(unique_kernel_name(interface, i));
   }
   std::string hint;
-  if (has_name(interface.globals, name)) {
+  if (std::ranges::count(interface.globals, name, &GlobalInfo::name) != 0) {
     hint = " That name is a global variable's.";
   } else if (name.find('<') != std::string_view::npos || known.empty()) {
     hint = cat(" A kernel template is instantiated by listing it, with its arguments, in ", Remedy::Names,
@@ -130,7 +124,7 @@ std::size_t find_kernel(const Interface& interface, std::string_view name) {
 std::size_t find_global(const Interface& interface, std::string_view name) {
   const Indices found = find_entities(interface.globals, name);
   if (found.size() == 1) return found[0];
-  // Namesakes go by their symbols, and one that is not mangled has no other name.
+  // Globals of one name are told apart by symbol, and the symbol of one in no namespace is that very name.
   for (const std::size_t i : found) {
     if (interface.globals[i].symbol == name) return i;
   }
@@ -139,8 +133,9 @@ std::size_t find_global(const Interface& interface, std::string_view name) {
     for (const std::size_t i : found) candidates.push_back(cat("'", interface.globals[i].symbol, "'"));
     fail(Status::NotFound, "several globals are named '", name, "': ask for ", join(candidates, " or "), ".");
   }
-  fail(Status::NotFound, "no global is named '", name, "'.", suggest(name, listed_names(interface.globals)),
-       has_name(interface.kernels, name) ? " That name is a kernel's." : "");
+  fail(
+      Status::NotFound, "no global is named '", name, "'.", suggest(name, listed_names(interface.globals)),
+      std::ranges::count(interface.kernels, name, &KernelInfo::name) != 0 ? " That name is a kernel's." : "");
 }
 
 const Type& find_type(const Interface& interface, std::string_view name) {

@@ -23,7 +23,7 @@ std::shared_ptr<Interface> merge(std::span<const FileInterface> parts, const Ima
 std::string file_tag(std::string_view file);
 
 /// For each of the `files` that a prebuilt image was linked from, the kernels and globals that came from it.
-/// Those that none of them has go to the first.
+/// Any that no file declares are given to the first.
 std::vector<ImageContents> share_out(const ImageContents& image, std::span<const TypesCompile> compiles,
                                      std::span<const std::string> files);
 

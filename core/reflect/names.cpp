@@ -2,32 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <utility>
 
-#include "base/text.h"
 #include "platform/demangle.h"
+#include "reflect/contents.h"
 
 namespace cubind {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
-
-/// Follows the nesting of brackets. Inside parentheses, < and > may be operators.
-class Nesting {
- public:
-  void step(char letter) {
-    if (letter == '(' || letter == '[' || letter == '{') ++round_;
-    if (letter == ')' || letter == ']' || letter == '}') --round_;
-    if (round_ == 0 && letter == '<') ++angle_;
-    if (round_ == 0 && letter == '>') --angle_;
-  }
-  [[nodiscard]] bool outside() const { return round_ == 0 && angle_ == 0; }
-
- private:
-  int round_ = 0;
-  int angle_ = 0;
-};
 
 std::string without_internal_scopes(std::string text) {
   for (const std::string_view scope : {"(anonymous namespace)", "_INTERNAL_", "_GLOBAL__N_", "_NV_ANON_"}) {
@@ -89,11 +72,21 @@ std::string_view standard_meaning(std::string_view word) {
 
 }  // namespace
 
+std::string checked_name(std::string name) {
+  if (is_utf8(name)) return name;
+  std::string shown;
+  for (const char letter : name.substr(0, 200)) {
+    const auto byte = static_cast<unsigned char>(letter);
+    shown += byte < 0x80 ? cat(letter) : cat("\\", hex(byte).substr(1));
+  }
+  refuse_damaged("image", "the name '", shown, "' is not UTF-8");
+}
+
 CppName cpp_name(const std::string& symbol) {
-  const std::string plain = without_static_prefix(symbol);
+  const std::string plain = checked_name(without_static_prefix(checked_name(symbol)));
   const auto demangled = plain.starts_with("_Z") ? demangle(plain) : std::nullopt;
   if (!demangled) return {.name = plain};
-  const std::string text = without_internal_scopes(*demangled);
+  const std::string text = without_internal_scopes(checked_name(*demangled));
   if (!text.ends_with(')')) return {.name = text};
   std::size_t open = text.size();
   int depth = 0;
@@ -107,17 +100,21 @@ CppName cpp_name(const std::string& symbol) {
 }
 
 std::string cpp_type_name(const std::string& mangled) {
-  return without_internal_scopes(demangle(mangled).value_or(""));
+  return without_internal_scopes(checked_name(demangle(mangled).value_or("")));
 }
 
 std::vector<std::string> split_outside_brackets(std::string_view text, std::string_view separator) {
   std::vector<std::string> parts;
   const auto add = [&](std::string_view part) { parts.emplace_back(trimmed(part)); };
-  Nesting nesting;
+  int round = 0, angle = 0;
   std::size_t start = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    nesting.step(text[at]);
-    if (at >= start && nesting.outside() && text.substr(at).starts_with(separator)) {
+    const char letter = text[at];
+    if (letter == '(' || letter == '[' || letter == '{') ++round;
+    if (letter == ')' || letter == ']' || letter == '}') --round;
+    // Inside parentheses, < and > may be operators.
+    if (round == 0) angle += static_cast<int>(letter == '<') - static_cast<int>(letter == '>');
+    if (at >= start && round == 0 && angle == 0 && text.substr(at).starts_with(separator)) {
       add(text.substr(start, at - start));
       start = at + separator.size();
     }

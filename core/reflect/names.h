@@ -1,11 +1,17 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace cubind {
+
+/// Names leave through an API whose text is UTF-8, and the compilers make no others. So each name passes
+/// through this where it is read or demangled. Throws BadImage.
+std::string checked_name(std::string name);
 
 struct CppName {
   std::string name;       ///< "sim::scale<float>".
@@ -34,7 +40,7 @@ std::string canonical_name(std::string_view name);
 /// Turns `long long` into `long`: `int64_t` is the one to NVRTC and the other to nvcc.
 std::string with_one_long(std::string name);
 
-/// What the symbols from two compiles of one declaration share.
+/// A key that is the same for the symbols that two compiles give one declaration.
 std::string identity_of(const std::string& symbol);
 
 /// Whether a symbol of relocatable code is that of a static, or lies in an anonymous namespace.
@@ -56,6 +62,14 @@ inline bool is_word_letter(char letter) {
 }
 
 inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// The number at the start of `text`; 0 if there is none, or if it does not fit.
+template <class Number = std::uint64_t>
+Number leading_number(std::string_view text) {
+  Number value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
 
 inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();

@@ -1,7 +1,6 @@
 #include "reflect/probe.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "reflect/known_types.h"
 #include "reflect/names.h"
@@ -70,12 +69,6 @@ bool may_name_a_record(std::string type) {
 bool is_writable(std::string_view expression) {
   return !expression.empty() && expression.find('{') == std::string_view::npos &&
          expression.find(")::") == std::string_view::npos;
-}
-
-std::uint64_t number_in(const std::string& text) {
-  std::uint64_t value = 0;
-  std::from_chars(text.data(), text.data() + text.size(), value);
-  return value;
 }
 
 std::string template_of(const DebugEntry& type) {
@@ -181,14 +174,14 @@ ProbeResults read_probe_results(const DebugInfo& debug) {
     if (pointer == nullptr || open == std::string::npos) continue;
     const std::vector<std::string> arguments = signature_parameters(name.substr(open));
     if (name.starts_with("__cubind_named<") && !arguments.empty()) {
-      results.named[number_in(arguments[0])] = pointer->type;
+      results.named[leading_number(arguments[0])] = pointer->type;
     } else if (name.starts_with("__cubind_found<") && arguments.size() == 4) {
-      results.types.try_emplace(resolved(pointer->type),
-                                ProbedType{.request = number_in(arguments[0]),
-                                           .name = arguments[3],
-                                           .alignment = std::max<std::uint64_t>(number_in(arguments[1]), 1),
-                                           .is_signed = arguments[2] == "1",
-                                           .is_bool = arguments[2] == "2"});
+      results.types.try_emplace(resolved(pointer->type), ProbedType{.request = leading_number(arguments[0]),
+                                                                    .name = arguments[3],
+                                                                    .alignment = std::max<std::uint64_t>(
+                                                                        leading_number(arguments[1]), 1),
+                                                                    .is_signed = arguments[2] == "1",
+                                                                    .is_bool = arguments[2] == "2"});
     }
   }
   return results;

@@ -14,6 +14,7 @@ namespace cubind {
 // Debug data has no alignments, namespaces or enum signs, and no members for a struct that is only pointed
 // to. The probe is code added to the types compile that makes the compiler tell: it instantiates a template
 // for each type, with the answers as template arguments, which come back in the function's mangled name.
+// A question that does not compile is dropped, so the probe never makes a valid source fail.
 
 /// What the probe learnt about a record or enum.
 struct ProbedType {

@@ -5,7 +5,6 @@
 
 #include "reflect/known_types.h"
 #include "reflect/names.h"
-#include "reflect/tuples.h"
 #include "types/builtin.h"
 
 namespace cubind {
@@ -15,12 +14,7 @@ namespace {
 constexpr int kDeepest = 4 * kMostNesting;
 
 [[noreturn]] void impossible(const DebugEntry& entry) {
-  fail(Status::BadImage, "the image's debug data is damaged: '", entry.name,
-       "' has an impossible layout. Build or copy it again.");
-}
-
-std::string demangled_if_mangled(const std::string& name) {
-  return name.starts_with("_Z") ? cpp_name(name).name : name;
+  refuse_damaged("image's debug data", "'", entry.name, "' has an impossible layout");
 }
 
 /// The compiler calls unnamed types "{unnamed type#1}", "__C2" and the like.
@@ -30,7 +24,7 @@ bool is_invented(const std::string& name) {
   return last.size() > 3 && (last.starts_with("__C") || last.starts_with("__E")) && is_digit(last[3]);
 }
 
-/// The most that the members and size allow, short of `alignas`: for types that the probe cannot name.
+/// For a type that the probe cannot name: the alignment that its members and size suggest, without `alignas`.
 std::uint64_t natural_alignment(const Type& record) {
   std::uint64_t alignment = 1;
   for (const Field& field : record.fields) {
@@ -42,12 +36,6 @@ std::uint64_t natural_alignment(const Type& record) {
 
 bool holds_opaque(const Type& type) {
   return type.kind == Kind::Array ? holds_opaque(*type.element) : type.kind == Kind::Opaque;
-}
-
-bool lies_within(const Field& field, std::uint64_t size) {
-  if (field.offset > size) return false;
-  if (field.bit_size == 0) return field.type->size <= size - field.offset && field.type->size != 0;
-  return is_number(*field.type) && (field.bit_offset + field.bit_size + 7) / 8 <= size - field.offset;
 }
 
 std::int64_t extended(std::uint64_t value, std::uint64_t size, bool is_signed) {
@@ -232,8 +220,7 @@ void TypeBuilder::flatten(const DebugEntry& part, const Field& place, int inheri
         field.bit_offset = first % 8;
         field.bit_size = std::min(member->bit_size, 8 * field.type->size);
       } else if (part.tag != Tag::Union && bits_end % 8 != 0 && field.offset == bits_end / 8) {
-        // DWARF gives a bit-field as wide as its type as a plain member, though packing can start it
-        // mid-byte.
+        // DWARF calls a bit-field of its type's full width a plain member, though it may start mid-byte.
         field.bit_offset = bits_end % 8;
         field.bit_size = 8 * field.type->size;
       }
@@ -268,8 +255,7 @@ bool TypeBuilder::flatten_tuple(const DebugEntry& part, const Field& place, int 
 
 std::string TypeBuilder::name_of(const DebugEntry& entry) const {
   const auto probed = probed_.types.find(&entry);
-  const std::string name =
-      probed != probed_.types.end() ? probed->second.name : demangled_if_mangled(entry.name);
+  const std::string name = probed != probed_.types.end() ? probed->second.name : cpp_name(entry.name).name;
   return is_invented(name) ? "" : name;
 }
 

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "types/fields.h"
-#include "types/pair_cache.h"
 
 namespace cubind {
 namespace {
@@ -22,54 +21,44 @@ bool same_enumerators(const Type& a, const Type& b) {
   });
 }
 
-/// Works from a list, since pointers can lead through any number of records.
-class Comparison {
- public:
-  bool operator()(const Type& a, const Type& b) {
-    for (compare_later(a, b); !pending_.empty();) {
-      const auto [first, second] = pending_.back();
-      pending_.pop_back();
-      if (!alike(*first, *second)) return false;
-    }
-    return true;
+using TypePair = std::pair<const Type*, const Type*>;
+
+/// Compares what the two types say of themselves, and adds to `inner` the pairs of types that must agree too.
+bool alike(const Type& a, const Type& b, std::vector<TypePair>& inner) {
+  if (a.kind == Kind::Opaque || b.kind == Kind::Opaque) {
+    const bool sizes_differ = a.size != b.size && a.size != 0 && b.size != 0;
+    return !a.name.empty() && a.name == b.name && !sizes_differ;
   }
-
- private:
-  using Pair = std::pair<const Type*, const Type*>;
-
-  bool compare_later(const Type& a, const Type& b) {
-    // A pair met again is waiting or has agreed: a difference ends everything.
-    if (&a != &b && met_.emplace(&a, &b).second) pending_.emplace_back(&a, &b);
-    return true;
+  if (a.size != b.size) return false;
+  if ((is_sequence(a) && is_sequence(b)) || (a.kind == Kind::Pointer && b.kind == Kind::Pointer)) {
+    inner.emplace_back(a.element, b.element);
+    return a.count == b.count;
   }
-
-  bool alike(const Type& a, const Type& b) {
-    if (a.kind == Kind::Opaque || b.kind == Kind::Opaque) {
-      const bool sizes_differ = a.size != b.size && a.size != 0 && b.size != 0;
-      return !a.name.empty() && a.name == b.name && !sizes_differ;
-    }
-    if (a.size != b.size) return false;
-    if (is_sequence(a) && is_sequence(b)) return a.count == b.count && compare_later(*a.element, *b.element);
-    if (has_fields(a) && has_fields(b)) return records(a, b);
-    if ((a.is_host_enum && b.kind == Kind::Scalar) || (b.is_host_enum && a.kind == Kind::Scalar))
-      return a.scalar == b.scalar && a.swapped == b.swapped;
-    if (a.kind != b.kind) return false;
-    if (a.kind == Kind::Pointer) return compare_later(*a.element, *b.element);
-    return a.scalar == b.scalar && a.swapped == b.swapped && same_enumerators(a, b);
-  }
-
-  bool records(const Type& a, const Type& b) {
+  if (has_fields(a) && has_fields(b)) {
     std::set<const Field*> matched;
-    return a.fields.size() == b.fields.size() && std::ranges::all_of(a.fields, [&](const Field& field) {
-             const Field* other = find_field(b, field.name, matched.size());
-             return other != nullptr && matched.insert(other).second && same_place(field, *other) &&
-                    compare_later(*field.type, *other->type);
-           });
+    for (const Field& field : a.fields) {
+      const Field* other = find_field(b, field.name, matched.size());
+      if (other == nullptr || !matched.insert(other).second || !same_place(field, *other)) return false;
+      inner.emplace_back(field.type, other->type);
+    }
+    return a.fields.size() == b.fields.size();
   }
+  if (a.scalar != b.scalar || a.swapped != b.swapped) return false;
+  if ((a.is_host_enum && b.kind == Kind::Scalar) || (b.is_host_enum && a.kind == Kind::Scalar)) return true;
+  return a.kind == b.kind && same_enumerators(a, b);
+}
 
-  std::set<Pair> met_;
-  std::vector<Pair> pending_;
-};
+/// Works from a list, since pointers can lead through any number of records, and in circles.
+bool all_alike(const Type& a, const Type& b) {
+  std::set<TypePair> met;
+  for (std::vector<TypePair> pending = {{&a, &b}}; !pending.empty();) {
+    const auto [first, second] = pending.back();
+    pending.pop_back();
+    if (first != second && met.emplace(first, second).second && !alike(*first, *second, pending))
+      return false;
+  }
+  return true;
+}
 
 /// The lengths of a shape and then of the arrays and vectors in its element.
 struct Axes {
@@ -88,7 +77,7 @@ struct Axes {
 bool agree(const Type& a, const Type& b) {
   if (&a == &b) return true;
   if (a.kind == Kind::Scalar && b.kind == Kind::Scalar) return a.scalar == b.scalar && a.swapped == b.swapped;
-  return remembered(a, b, [&] { return Comparison()(a, b); });
+  return remembered(a, b, [&] { return all_alike(a, b); });
 }
 
 std::string explain_difference(const Type& given, const Type& wanted) {

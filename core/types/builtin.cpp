@@ -83,12 +83,12 @@ class Builtins {
     for (const char* name : row.names) names[name] = &scalars[index];
   }
 
-  /// A C++ type that keeps its own name in messages, though its values are another's.
+  /// Adds a C++ type that holds the same values as `scalar`, but keeps its own name in messages.
   void add_twin(const char* name, Scalar scalar) {
     names[name] = &arena_.add(make_scalar(name, scalar, scalars[static_cast<std::size_t>(scalar)].size));
   }
 
-  void add_vector(const std::string& name, const char* element_name, std::uint64_t count,
+  void add_vector(const std::string& name, const std::string& element_name, std::uint64_t count,
                   std::uint64_t alignment, std::array<const char*, 4> fields = {"x", "y", "z", "w"}) {
     const Type* element = names.at(element_name);
     Type& type = arena_.add(array_of(element, count));
@@ -101,30 +101,24 @@ class Builtins {
     names[name] = &type;
   }
 
+  /// float1 to float4, for the `family` "float".
+  void add_family(const std::string& family, const std::string& element) {
+    const std::uint64_t size = names.at(element)->size;
+    for (std::uint64_t count = 1; count <= 4; ++count)
+      add_vector(cat(family, count), element, count,
+                 count == 3 ? size : std::min<std::uint64_t>(count * size, 16));
+    if (size != 8) return;
+    add_vector(family + "4_16a", element, 4, 16);
+    add_vector(family + "4_32a", element, 4, 32);
+  }
+
   void add_vectors() {
-    const std::map<std::string, const char*> families = {{"char", "signed char"},
-                                                         {"uchar", "unsigned char"},
-                                                         {"short", "short"},
-                                                         {"ushort", "unsigned short"},
-                                                         {"int", "int"},
-                                                         {"uint", "unsigned int"},
-                                                         {"long", "long"},
-                                                         {"ulong", "unsigned long"},
-                                                         {"longlong", "long long"},
-                                                         {"ulonglong", "unsigned long long"},
-                                                         {"float", "float"},
-                                                         {"double", "double"}};
-    for (const auto& [family, element] : families) {
-      const std::uint64_t size = names.at(element)->size;
-      for (std::uint64_t count = 1; count <= 4; ++count) {
-        add_vector(cat(family, count), element, count,
-                   count == 3 ? size : std::min<std::uint64_t>(count * size, 16));
-      }
-      if (size == 8) {
-        add_vector(family + "4_16a", element, 4, 16);
-        add_vector(family + "4_32a", element, 4, 32);
-      }
-    }
+    add_family("char", "signed char");
+    add_family("longlong", "long long");
+    add_family("ulonglong", "unsigned long long");
+    for (const char* name : {"short", "int", "long", "float", "double"}) add_family(name, name);
+    for (const char* name : {"char", "short", "int", "long"})
+      add_family(cat("u", name), cat("unsigned ", name));
     add_vector("dim3", "unsigned int", 3, 4);
     add_vector("__half2", "__half", 2, 4);
     add_vector("__nv_bfloat162", "__nv_bfloat16", 2, 4);

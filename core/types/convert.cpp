@@ -5,9 +5,7 @@
 
 #include "base/bytes.h"
 #include "types/builtin.h"
-#include "types/enums.h"
 #include "types/fields.h"
-#include "types/pair_cache.h"
 
 namespace cubind {
 namespace {
@@ -31,7 +29,7 @@ struct Run {
   }
 };
 
-/// How one described struct meets another.
+/// Which field of the target each field of a host struct goes to.
 struct RecordPlan {
   bool agrees = false;
   std::vector<std::pair<const Field*, const Field*>> fields;
@@ -99,8 +97,7 @@ class Converter {
   void operator()(const Run& run) {
     const Type& from = *run.from.type;
     const Type& to = *run.to.type;
-    // One stands for all where both sides stand still. Things of no size can be more than any loop gets
-    // through.
+    // With no step on either side, every element is the same one. Empty types could otherwise loop for ages.
     if (run.count > 1 && run.from_step == 0 && run.out_step == 0) return (*this)(run.part(0, 1));
     const bool single = run.from.shape.empty();
     if (single && from.kind == Kind::Value) {
@@ -125,7 +122,7 @@ class Converter {
   }
 
  private:
-  /// Few enough that a pass over one field leaves them in the cache for the next.
+  /// Structs are converted this many at a time, so that they stay in the processor's cache between fields.
   static constexpr std::uint64_t kCachedElements = 512;
 
   template <class Convert>

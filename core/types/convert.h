@@ -5,7 +5,11 @@
 
 namespace cubind {
 
-/// Does for a conversion all that depends on a device.
+// A host value may be laid out in any way, and must reach the device in exactly the layout of its Type, or be
+// refused. `convert` walks the value and the type together, matching fields by name and numbers by value. It
+// never reinterprets bytes and never wraps a number. See docs/internals/types.md.
+
+/// Converts pointers, which only the runtime can do: they lead to buffers, or to host data to upload.
 class Resolver : public TypeSource {
  public:
   /// Stores at `out` a `to` made from `from`, where one of the two is a device pointer.

@@ -1,7 +1,10 @@
 #include "types/fields.h"
 
 #include <algorithm>
+#include <map>
 
+#include "types/agree.h"
+#include "types/numbers.h"
 #include "types/refusal.h"
 
 namespace cubind {
@@ -55,6 +58,54 @@ bool has_known_order(const Type& record) {
              record.fields, [&](const Field& field) { return is_librarys_own(field, record); });
 }
 
+/// The enumerator that has a given name in each of two enums.
+struct Namesakes {
+  const Enumerator* from = nullptr;
+  const Enumerator* to = nullptr;
+};
+
+/// The entry is null where several enumerators have the same name once case and underscores are ignored.
+using ByFoldedName = std::map<std::string, const Enumerator*>;
+
+void add_folded(ByFoldedName& names, const Enumerator& enumerator) {
+  const auto [entry, added] = names.try_emplace(fold_name(enumerator.name), &enumerator);
+  if (!added) entry->second = nullptr;
+}
+
+std::vector<Namesakes> namesakes(const Type& from, const Type& to) {
+  std::map<std::string_view, const Enumerator*> unmatched;
+  for (const Enumerator& each : to.enumerators) unmatched.emplace(each.name, &each);
+  std::vector<Namesakes> pairs;
+  ByFoldedName given;
+  for (const Enumerator& each : from.enumerators) {
+    if (const auto exact = unmatched.extract(each.name)) {
+      pairs.push_back({&each, exact.mapped()});
+    } else {
+      add_folded(given, each);
+    }
+  }
+  ByFoldedName wanted;
+  for (const auto& [name, each] : unmatched) add_folded(wanted, *each);
+  for (const auto& [name, each] : given) {
+    const Enumerator* alike = wanted[name];
+    if (each != nullptr && alike != nullptr) pairs.push_back({each, alike});
+  }
+  return pairs;
+}
+
+/// Values are compared as text, since the same bits mean different numbers in a signed and an unsigned enum.
+std::string number_of(const Enumerator& enumerator, const Type& type) {
+  return is_signed_integer(type.scalar) ? std::to_string(enumerator.value)
+                                        : std::to_string(static_cast<std::uint64_t>(enumerator.value));
+}
+
+Namesakes first_contradiction(const Type& from, const Type& to) {
+  for (const Namesakes& pair : namesakes(from, to)) {
+    if (number_of(*pair.from, from) != number_of(*pair.to, to)) return pair;
+  }
+  return {};
+}
+
 }  // namespace
 
 const Field* find_field(const Type& record, std::string_view name, std::size_t likely) {
@@ -102,6 +153,16 @@ std::vector<const Field*> positional_fields(const Type& record) {
     if (excluded_by(field, fields) == nullptr) fields.push_back(&field);
   }
   return fields;
+}
+
+void check_enumerators(const Type& from, const Type& to) {
+  const Namesakes found = remembered(from, to, [&] { return first_contradiction(from, to); });
+  if (found.from == nullptr) return;
+  throw Refusal(Status::TypeMismatch,
+                cat("is ", to.is_host_enum ? "a host enum" : spell(to), ", whose '", found.to->name, "' is ",
+                    number_of(*found.to, to), ", but ", from.is_host_enum ? "the host enum" : spell(from),
+                    "'s '", found.from->name, "' is ", number_of(*found.from, from),
+                    ". Give the two the same numbers, or use a plain integer"));
 }
 
 }  // namespace cubind

@@ -8,7 +8,10 @@
 
 namespace cubind {
 
-/// The field called `name`: exactly, or else the only one that is when case and underscores are ignored.
+// Fields and enumerators are matched by name. An exact match comes first. Failing that, a name matches the
+// only one that equals it when case and underscores are ignored, so that `TimeStep` finds `time_step`.
+
+/// The field that matches `name`, or null.
 /// Field number `likely` is tried first, so that matching a wide record in order is not quadratic.
 const Field* find_field(const Type& record, std::string_view name, std::size_t likely = 0);
 
@@ -21,5 +24,8 @@ std::vector<const Field*> match_fields(const Type& record, std::span<const std::
 /// The fields that a tuple fills, in order. As in C, a union takes its first member.
 /// Refuses a library's class whose members are in an order that only the library knows.
 std::vector<const Field*> positional_fields(const Type& record);
+
+/// Refuses two enums that give the same name different numbers. Either of the two may be the host's.
+void check_enumerators(const Type& from, const Type& to);
 
 }  // namespace cubind

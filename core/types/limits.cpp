@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "types/pair_cache.h"
+#include "types/agree.h"
 
 namespace cubind {
 namespace {

@@ -8,14 +8,14 @@
 
 namespace cubind {
 
-/// Records, arrays and pointers inside one another, up to a pointer to a record. Walks over a type recurse.
+/// How deep records, arrays and pointers may nest, so that walks can recurse. A pointer to a record ends it.
 constexpr int kMostNesting = 128;
 
 /// A record's members with all of theirs, an array's element counting once. Records can share a member's
 /// type, so without this a few lines could describe a type that no walk gets to the end of.
 constexpr std::uint64_t kMostMembers = std::uint64_t{1} << 20;
 
-/// Of a device type or a global, so that its size in bits, and sums of a few such, fit 64 bits.
+/// The largest device type or global. Its size in bits, and the sum of a few such sizes, then fit 64 bits.
 constexpr std::uint64_t kMostTypeBytes = std::uint64_t{1} << 56;
 
 /// Every type is checked where it is made, so that nothing that walks one needs a guard of its own.

@@ -11,7 +11,6 @@
 
 #include "base/bytes.h"
 #include "types/refusal.h"
-#include "types/small_float.h"
 
 namespace cubind {
 namespace {
@@ -27,6 +26,64 @@ struct Number {
   U128 magnitude = 0;
   double real = 0;
 };
+
+/// The layout of a float that C++ has no type for: F16, BF16, F8E4M3 or F8E5M2.
+struct Format {
+  int exponent_bits;
+  int fraction_bits;
+  bool has_infinity;
+
+  [[nodiscard]] int bias() const { return (1 << (exponent_bits - 1)) - 1; }
+  [[nodiscard]] std::uint32_t sign() const { return 1U << (exponent_bits + fraction_bits); }
+  [[nodiscard]] std::uint32_t not_a_number() const { return sign() - 1; }
+  /// The least code that is no finite number.
+  [[nodiscard]] std::uint32_t limit() const {
+    return has_infinity ? sign() - (1U << fraction_bits) : not_a_number();
+  }
+};
+
+Format format_of(Scalar scalar) {
+  if (scalar == Scalar::F16) return {5, 10, true};
+  if (scalar == Scalar::BF16) return {8, 7, true};
+  return scalar == Scalar::F8E5M2 ? Format{5, 2, true} : Format{4, 3, false};
+}
+
+double widen(Scalar format, std::uint32_t code) {
+  const Format layout = format_of(format);
+  const std::uint32_t magnitude = code & (layout.sign() - 1);
+  double value = std::numeric_limits<double>::quiet_NaN();
+  if (magnitude < layout.limit()) {
+    const int exponent = std::max(static_cast<int>(magnitude >> layout.fraction_bits), 1);
+    const std::uint32_t significand =
+        magnitude - (static_cast<std::uint32_t>(exponent - 1) << layout.fraction_bits);
+    value = std::ldexp(significand, exponent - layout.bias() - layout.fraction_bits);
+  } else if (layout.has_infinity && magnitude == layout.limit()) {
+    value = std::numeric_limits<double>::infinity();
+  }
+  return (code & layout.sign()) != 0 ? -value : value;
+}
+
+/// Rounds to nearest, ties to even. Nothing if the value overflows, or is an infinity that the format lacks.
+std::optional<std::uint32_t> narrow(Scalar format, double value) {
+  const Format layout = format_of(format);
+  const std::uint32_t sign = std::signbit(value) ? layout.sign() : 0;
+  if (std::isnan(value)) return sign | layout.not_a_number();
+  if (std::isinf(value)) return layout.has_infinity ? std::optional(sign | layout.limit()) : std::nullopt;
+
+  constexpr std::uint64_t kHiddenBit = std::uint64_t{1} << 52;
+  const auto bits = std::bit_cast<std::uint64_t>(value);
+  const int exact_exponent = static_cast<int>((bits >> 52) & 0x7FF) - 1023 + layout.bias();
+  const int exponent = std::max(exact_exponent, 1);
+  const int shift = 52 - layout.fraction_bits + exponent - exact_exponent;
+  if (shift > 54) return sign;
+  const std::uint64_t significand = (bits & (kHiddenBit - 1)) | kHiddenBit;
+  const std::uint64_t half = std::uint64_t{1} << (shift - 1);
+  const std::uint64_t rounded = (significand + half - 1 + ((significand >> shift) & 1)) >> shift;
+  // The hidden bit, or a carry out of the fraction, adds the last 1 to the exponent.
+  const std::uint64_t code = (static_cast<std::uint64_t>(exponent - 1) << layout.fraction_bits) + rounded;
+  if (code >= layout.limit()) return std::nullopt;
+  return sign | static_cast<std::uint32_t>(code);
+}
 
 U128 low_bits(std::uint32_t count) { return count >= 128 ? ~U128{0} : (U128{1} << count) - 1; }
 
@@ -150,8 +207,7 @@ void check_kinds(const From& from, const To& to) {
 }
 
 void convert_any(const From& from, const To& to, std::uint64_t count) {
-  // A float that only changes its byte order keeps its bits, which the way through a double would not for a
-  // NaN.
+  // A float that only changes its byte order keeps its bits. Going through a double could alter a NaN.
   const bool keeps_bits = from.type->scalar == to.type->scalar && is_floating(to.type->scalar);
   for (std::int64_t i = 0; std::cmp_less(i, count); ++i) {
     const U128 given = load_raw(from, from.data + i * from.step);
@@ -188,32 +244,14 @@ bool convert_native(const From& from, const To& to, std::uint64_t count) {
   return misfits == 0;
 }
 
+/// Calls `visit` with a zero of the C++ type for `scalar`. False if there is none.
 template <class Visit>
 bool with_native_type(Scalar scalar, const Visit& visit) {
-  switch (scalar) {
-    case Scalar::I8:
-      return visit(std::int8_t{});
-    case Scalar::U8:
-      return visit(std::uint8_t{});
-    case Scalar::I16:
-      return visit(std::int16_t{});
-    case Scalar::U16:
-      return visit(std::uint16_t{});
-    case Scalar::I32:
-      return visit(std::int32_t{});
-    case Scalar::U32:
-      return visit(std::uint32_t{});
-    case Scalar::I64:
-      return visit(std::int64_t{});
-    case Scalar::U64:
-      return visit(std::uint64_t{});
-    case Scalar::F32:
-      return visit(float{});
-    case Scalar::F64:
-      return visit(double{});
-    default:
-      return false;
-  }
+  const auto is = [&](Scalar native, auto zero) { return scalar == native && visit(zero); };
+  return is(Scalar::F32, float{}) || is(Scalar::F64, double{}) || is(Scalar::I32, std::int32_t{}) ||
+         is(Scalar::U32, std::uint32_t{}) || is(Scalar::I64, std::int64_t{}) ||
+         is(Scalar::U64, std::uint64_t{}) || is(Scalar::I16, std::int16_t{}) ||
+         is(Scalar::U16, std::uint16_t{}) || is(Scalar::I8, std::int8_t{}) || is(Scalar::U8, std::uint8_t{});
 }
 
 bool convert_quickly(const From& from, const To& to, std::uint64_t count) {

@@ -95,6 +95,13 @@ bool has_packed_pointers(const Type& type) {
   });
 }
 
+bool lies_within(const Field& field, std::uint64_t size) {
+  if (field.type == nullptr || field.type->size == 0 || field.offset > size) return false;
+  if (field.bit_size == 0) return field.bit_offset == 0 && field.type->size <= size - field.offset;
+  return is_number(*field.type) && field.bit_size <= 8 * field.type->size &&
+         (field.bit_offset + field.bit_size + 7) / 8 <= size - field.offset;
+}
+
 bool has_padding(const Type& type) {
   if (type.kind == Kind::Array) return has_padding(*type.element);
   if (!is_record(type)) return false;
@@ -103,7 +110,7 @@ bool has_padding(const Type& type) {
     return first_bit(field) > std::exchange(end, std::max(end, first_bit(field) + bit_count(field))) ||
            has_padding(*field.type);
   };
-  // Sorting allocates, which most records can be spared.
+  // Sorting allocates memory, so it is skipped for the usual record whose fields are in order.
   const bool has_gap = std::ranges::is_sorted(type.fields, {}, first_bit)
                            ? std::ranges::any_of(type.fields, leaves_gap)
                            : std::ranges::any_of(in_memory_order(type),

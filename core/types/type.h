@@ -10,6 +10,10 @@
 
 namespace cubind {
 
+// One Type describes both a device type, which is read from the compiler, and a host type, which a binding
+// builds. So the two can be compared and converted. Types point to each other freely, in cycles too: an arena
+// owns them, a TypeRef keeps the arena alive, and none changes once it is shared.
+
 /// The numbers are those of `cubind_kind`.
 enum class Kind : std::uint8_t {
   Void,
@@ -77,7 +81,7 @@ struct Enumerator {
 
 std::uint64_t next_type_id();
 
-/// A device or host type, with typedefs resolved. Immutable once its arena is shared.
+/// Typedefs are resolved.
 struct Type {
   Kind kind = Kind::Void;
   Scalar scalar = Scalar::None;  ///< Of a Scalar, or underlying an Enum.
@@ -125,6 +129,9 @@ bool has_pointers(const Type& type);
 
 /// Whether an array of this type has a pointer at an offset that 8 does not divide.
 bool has_packed_pointers(const Type& type);
+
+/// Whether the field takes some room, all of it within the first `size` bytes of its record.
+bool lies_within(const Field& field, std::uint64_t size);
 
 /// Whether some bits of the type belong to no member.
 bool has_padding(const Type& type);

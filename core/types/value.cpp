@@ -5,7 +5,7 @@
 namespace cubind {
 namespace {
 
-/// Whatever the data, no step or offset that is worked out from a checked value overflows.
+/// Refuses a shape or strides so large that an offset computed from them could overflow.
 void check_extents(ShapeView shape, const std::int64_t* strides, std::uint64_t element_size) {
   std::uint64_t size = element_size;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {

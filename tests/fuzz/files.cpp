@@ -84,7 +84,9 @@ void use(const Program& program) {
     for (std::size_t i = 0; i < first.kernels.size(); ++i) {
       const std::vector<Parameter>& parameters = first.kernels[i].parameters;
       for (std::size_t j = 0; j < parameters.size(); ++j) {
-        use(parameters[j].type, second.kernels.at(i).parameters.at(j).type, used);
+        const Parameter& twin = second.kernels.at(i).parameters.at(j);
+        use(parameters[j].type, twin.type, used);
+        require(parameters[j].may_be_stored(0) == twin.may_be_stored(0), "saving changes what is stored");
       }
     }
     if (!first.kernels.empty()) accepted([&] { find_kernel(first, unique_kernel_name(first, 0) + "(int)"); });
@@ -105,7 +107,18 @@ void run_image(ByteView input) {
 }
 
 std::vector<Bytes> image_seeds() {
-  std::vector<Bytes> seeds;
+  // This one has no debug data, so most of its mutations reach the data-flow pass.
+  constexpr std::string_view kFlow = R"(.version 8.0 .target sm_80 .global .u64 g; .extern .shared .b8 s[];
+      .extern .func vprintf(.param .b64 f, .param .b64 a);
+      .func (.param .b64 r) f(.param .b64 a) { .reg .b64 %x; ld.param.b64 %x, [a]; st.param.b64 [r+0], %x; ret; }
+      .entry k(.param .u64 p, .param .b8 q[24]) { .reg .b64 %d<6>; .reg .b32 %r<3>; .local .align 8 .b8 l[16];
+        ld.param.v2.u64 {%d1, %d2}, [q+8]; mov.u64 %d3, l; sub.s64 %d4, %d1, %d2; and.b64 %d4, %d4, 15;
+        .loc 1 2 3, function_name n+4
+        L: mad.lo.s64 %d3, %d4, 8, %d3; @!%r0 st.local.u64 [%d3], %d1; mov.b64 {%r1, %r2}, %d2;
+        cvt.u64.u32 %d5, %r1; selp.b64 %d5, %d5, g, %r0; atom.shared.exch.b64 %d0, [s], %d5;
+        { .param .b64 a, r; st.param.b64 [a], %d0; call.uni (r), f, (a); ld.param.b64 %d0, [r]; call vprintf, (a, r); }
+        tex.1d.v4.s32.s32 {%r0, _, _, _}, [%d1, {%r1}]; st.global.u64 [g], %d0; bra L; })";
+  std::vector<Bytes> seeds = {Bytes(as_bytes(kFlow).begin(), as_bytes(kFlow).end())};
   for (const Image& image : sample_program().images) seeds.push_back(image.bytes);
   return seeds;
 }

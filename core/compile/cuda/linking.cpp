@@ -5,7 +5,6 @@
 
 #include "reflect/merge.h"
 #include "reflect/names.h"
-#include "reflect/ptx/declarations.h"
 #include "reflect/ptx/syntax.h"
 
 namespace cubind {

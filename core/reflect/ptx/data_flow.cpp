@@ -1,14 +1,12 @@
 #include "reflect/ptx/data_flow.h"
 
 #include <algorithm>
-#include <deque>
 #include <iterator>
 #include <unordered_set>
 #include <utility>
 
 #include "reflect/names.h"
 #include "reflect/ptx/flow_graph.h"
-#include "reflect/ptx/syntax.h"
 
 namespace cubind {
 namespace {
@@ -32,10 +30,12 @@ class KernelFlow {
 
   /// Throws an Error, and changes nothing, if the code cannot be followed.
   void trace(const Definition& definition, KernelInfo& kernel) {
-    Frame& entry = add_frame(definition);
-    for (const Parameter& parameter : kernel.parameters)
-      entry.parameters.push_back(graph_.add_variable(&parameter));
-    for (std::size_t done = 0; done < frames_.size();) read_body(frames_[done++]);
+    const Frame& entry = frame_of(definition, kernel.parameters);
+    while (!unread_.empty()) {
+      const Frame& frame = *unread_.back();
+      unread_.pop_back();
+      read_body(frame);
+    }
     // Code that cannot be seen may read the block's shared memory, and may store its own globals.
     if (calls_unseen_code_) std::ranges::for_each(shared_, [&](Node address) { lose(address); });
     graph_.solve();
@@ -48,11 +48,11 @@ class KernelFlow {
   using Node = FlowGraph::Node;
   using Holds = FlowGraph::Holds;
   using Op = FlowGraph::Op;
+  static constexpr Node kMemory = FlowGraph::kMemory;
 
-  /// The nodes hold the addresses of a function's parameters and results.
   struct Frame {
     Definition definition;
-    std::vector<Node> parameters, results;
+    std::vector<Node> parameters;  ///< Each holds the address of a result or a parameter.
   };
 
   /// The names that the current function has used or declared.
@@ -63,13 +63,17 @@ class KernelFlow {
     std::vector<std::vector<std::pair<std::string_view, Node>>> scopes{1};
   };
 
-  /// Puts a function on the list of those to read.
-  Frame& add_frame(const Definition& definition) {
+  /// The first call for a function puts it among those to read. A kernel's parameters hold its `arguments`.
+  const Frame& frame_of(const Definition& definition, std::span<const Parameter> arguments = {}) {
     const PtxFunction& function = *definition.function;
-    const std::uint64_t size = function.body.size() + function.parameters.size() + function.results.size();
+    const auto [entry, added] = frames_.try_emplace(&function, definition);
+    if (!added) return entry->second;
+    const std::uint64_t size = function.body.size() + function.parameters.size();
     if (size > text_left_) fail(Status::Unsupported, "the kernels share too much code");
     text_left_ -= size;
-    return frames_.emplace_back(definition);
+    for (std::size_t i = 0; i < function.parameters.size(); ++i)
+      entry->second.parameters.push_back(graph_.add_variable(arguments.empty() ? nullptr : &arguments[i]));
+    return *unread_.emplace_back(&entry->second);
   }
 
   void read_body(const Frame& frame) {
@@ -77,9 +81,7 @@ class KernelFlow {
     file_ = frame.definition.file;
     names_ = {};
     for (std::size_t i = 0; i < frame.parameters.size(); ++i)
-      declare(function.parameters[i].name, frame.parameters[i]);
-    for (std::size_t i = 0; i < frame.results.size(); ++i)
-      declare(function.results[i].name, frame.results[i]);
+      declare(function.parameters[i], frame.parameters[i]);
     for (PtxTokens tokens(function.body); !tokens.peek().empty();) {
       const PtxStatement statement = read_statement(tokens);
       if (statement.opcode == "{") {
@@ -115,7 +117,6 @@ class KernelFlow {
       if (space == ".reg" && operand.terms.size() > 1) {
         names_.numbered.insert(operand.terms[0]);
       } else {
-        // A .param carries an argument or a result. The call gives it the address of the callee's own.
         declare(operand.terms[0], space == ".shared"  ? shared_.emplace_back(graph_.add_variable())
                                   : space == ".local" ? graph_.add_variable()
                                                       : graph_.add_node());
@@ -127,7 +128,7 @@ class KernelFlow {
   Node node_of(std::string_view term) {
     if (is_digit(term[0]) || term[0] == '-') return graph_.add_node(Holds::Number);
     Node& node = names_.nodes[term];
-    if (node != FlowGraph::kMemory) return node;
+    if (node != kMemory) return node;
     const auto variable = file_->variables.find(term);
     if (variable == file_->variables.end()) {
       const bool is_register =
@@ -138,7 +139,7 @@ class KernelFlow {
     // All `extern __shared__` arrays overlap, so they count as one variable with no known offsets.
     const bool is_extern = variable->second.binding.has_value();
     Node& address = shared_at_top_[is_extern ? nullptr : &variable->second];
-    if (address == FlowGraph::kMemory) address = shared_.emplace_back(graph_.add_variable());
+    if (address == kMemory) address = shared_.emplace_back(graph_.add_variable());
     return node = derived(is_extern ? Op::Align : Op::Copy, address);
   }
 
@@ -160,15 +161,15 @@ class KernelFlow {
   }
 
   void write(const PtxOperand& result, Op op, Node from) {
-    // The parts of a vector are the parts of a value, and none of them is the value itself.
+    // Unpacking a value into a vector gives its parts, none of which is the value itself.
     for (const std::string_view term : result.terms)
       graph_.add({result.terms.size() == 1 || op == Op::Scale ? op : Op::Mix, node_of(term), from});
   }
 
   /// What code that is not understood may do: store the node's value, and put any other in its place.
   void lose(Node node) {
-    graph_.add({Op::Mix, FlowGraph::kMemory, node});
-    graph_.add({Op::Mix, node, FlowGraph::kMemory});
+    graph_.add({Op::Mix, kMemory, node});
+    graph_.add({Op::Mix, node, kMemory});
   }
 
   void lose(const PtxOperand& operand) {
@@ -178,10 +179,10 @@ class KernelFlow {
   /// False if it is not understood.
   bool read_instruction(const PtxStatement& statement) {
     const std::vector<PtxOperand>& operands = statement.operands;
-    if (operands.empty()) return true;
+    if (operands.empty() || statement.modifiers.empty()) return false;
     if (std::ranges::count(operands, '[', &PtxOperand::bracket) != 0)
       return read_access(statement) || read_other_access(statement);
-    return operands.size() >= 2 && !statement.modifiers.empty() && read_arithmetic(statement);
+    return operands.size() >= 2 && read_arithmetic(statement);
   }
 
   bool read_arithmetic(const PtxStatement& statement) {
@@ -201,22 +202,18 @@ class KernelFlow {
     }
     if (is_one_of(opcode, {"mov", "cvta", "min", "max"})) return write_each(Op::Copy, sources);
     if (opcode == "selp") return write_each(Op::Copy, sources.first(sources.size() - 1));
-    if (opcode == "shfl") return write_each(Op::Scale, sources);
     if (opcode == "cvt" && statement.modifiers.size() >= 2 && sources.size() == 1) {
       const std::uint64_t from = ptx_type_size(type);
       const std::string_view to = statement.modifiers[statement.modifiers.size() - 2];
       // A double has room for an address, and the arithmetic of floats is not followed.
-      if (from == 8 && to == ".f64" && !is_float)
-        graph_.add({Op::Copy, FlowGraph::kMemory, node_of(sources[0])});
+      if (from == 8 && to == ".f64" && !is_float) graph_.add({Op::Copy, kMemory, node_of(sources[0])});
       if (is_float || to.starts_with(".f")) return write_each(Op::Scale, sources);
       return write_each(ptx_type_size(to) <= from ? Op::Copy : from == 4 ? Op::Resize : Op::Scale, sources);
     }
     if (read_offset(statement, result, sources)) return true;
-    if (is_one_of(opcode, {"mul", "div", "rem", "shl", "shr", "popc", "clz", "bfind"}))
+    if (is_one_of(opcode, {"mul", "div", "rem", "shl", "shr", "shfl", "popc", "clz"}))
       return write_each(Op::Scale, sources);
-    return is_one_of(opcode,
-                     {"add", "addc", "sub", "subc", "mad", "madc", "neg",  "abs",   "and",   "or",   "xor",
-                      "not", "lop3", "shf", "prmt", "bfe", "bfi",  "brev", "mul24", "mad24", "redux"}) &&
+    return is_one_of(opcode, {"neg", "abs", "and", "or", "xor", "not", "shf", "prmt", "bfe", "bfi"}) &&
            write_each(Op::Mix, sources);
   }
 
@@ -255,23 +252,18 @@ class KernelFlow {
     const std::string_view opcode = statement.opcode;
     const std::vector<PtxOperand>& operands = statement.operands;
     const bool loads = opcode == "ld" || opcode == "atom";
-    if (!loads && opcode != "st" && opcode != "red") return false;
-    if (operands.size() < 2 || statement.modifiers.empty() || has_modifier(statement, {".async"}))
-      return false;
+    if (!(loads || opcode == "st" || opcode == "red") || operands.size() < 2) return false;
     const PtxOperand& address = operands[loads ? 1 : 0];
     const std::size_t lanes = operands[loads ? 0 : 1].terms.size();
     const std::uint32_t size = ptx_type_size(statement.modifiers.back());
     if (address.bracket != '[' || address.terms.size() != 1 || size == 0 || size > 16 ||
+        has_modifier(statement, {".async"}) ||
         (lanes > 1) != has_modifier(statement, {".v2", ".v4", ".v8"})) {
       return false;
     }
-    const bool is_global = has_modifier(statement, {".global", ".const"});
-    const Node base = is_global ? FlowGraph::kMemory : node_of(address.terms[0]);
+    const Node base = has_modifier(statement, {".global", ".const"}) ? kMemory : node_of(address.terms[0]);
     const auto access = [&](Op op, Node value, std::size_t lane) {
-      const auto offset =
-          static_cast<std::uint32_t>(address.offset) + static_cast<std::uint32_t>(lane * size);
-      graph_.add(op == Op::Load ? FlowGraph::Step{op, value, base, FlowGraph::kMemory, offset, size}
-                                : FlowGraph::Step{op, FlowGraph::kMemory, base, value, offset, size});
+      graph_.add({op, kMemory, base, value, static_cast<std::uint32_t>(address.offset + lane * size), size});
     };
     for (std::size_t lane = 0; loads && lane < lanes; ++lane)
       access(Op::Load, node_of(operands[0].terms[lane]), lane);
@@ -284,71 +276,48 @@ class KernelFlow {
     return true;
   }
 
-  /// Textures, surfaces, matrices and asynchronous copies. They store no address, but may move what lies
-  /// there.
+  /// Textures, surfaces, matrices and asynchronous copies. They store no address, but may move what it holds.
   bool read_other_access(const PtxStatement& statement) {
-    if (!is_one_of(statement.opcode,
-                   {"ld",       "ldu",      "st",       "atom",     "red",      "cp",       "tex",
-                    "tld4",     "txq",      "suld",     "sust",     "sured",    "suq",      "wmma",
-                    "ldmatrix", "stmatrix", "mbarrier", "multimem", "prefetch", "prefetchu"})) {
+    if (!is_one_of(statement.opcode, {"st", "red", "cp", "tex", "tld4", "txq", "suld", "sust", "suq", "wmma",
+                                      "ldmatrix", "stmatrix", "mbarrier", "prefetch"})) {
       return false;
     }
     for (const PtxOperand& operand : statement.operands) {
       if (operand.bracket != '[') lose(operand);
-      // Mixing an address into a node that nothing reads lets a private variable escape, and stores no
-      // pointer.
+      // A private variable escapes when its address is mixed. Nothing reads the result.
       derived(Op::Mix, node_of(operand));
     }
     return true;
   }
 
+  /// Reads "call (results), callee, (arguments)". A call through a pointer has one more operand.
   void read_call(const PtxStatement& statement) {
-    // call (results), callee, (arguments), where either list may be absent.
-    std::span operands(statement.operands);
-    const auto take = [&](char bracket) {
-      if (operands.empty() || operands[0].bracket != bracket) return std::span<const std::string_view>();
-      return std::span(std::exchange(operands, operands.subspan(1))[0].terms);
-    };
-    const std::span results = take('(');
-    const std::span callee = take(0);
-    const std::span arguments = take('(');
-    const bool is_direct = statement.is_plain && operands.empty() && callee.size() == 1;
-    const std::string_view name = is_direct ? callee[0] : "";
-    const Frame* frame = frame_of(name);
-    if (frame != nullptr && frame->parameters.size() == arguments.size() &&
-        frame->results.size() == results.size()) {
-      for (std::size_t i = 0; i < arguments.size(); ++i)
-        graph_.add({Op::Copy, node_of(arguments[i]), frame->parameters[i]});
-      for (std::size_t i = 0; i < results.size(); ++i)
-        graph_.add({Op::Copy, node_of(results[i]), frame->results[i]});
-    } else if (frame == nullptr && is_one_of(name, {"vprintf", "__assertfail"})) {
-      for (const std::string_view argument : arguments)
-        graph_.add({Op::Copy, node_of(argument), graph_.add_variable()});
-      for (const std::string_view result : results) lose(node_of(result));
+    std::vector<std::string_view> names, passed;
+    for (const PtxOperand& operand : statement.operands)
+      std::ranges::copy(operand.terms, std::back_inserter(operand.bracket == '(' ? passed : names));
+    const std::string_view name = statement.is_plain && names.size() == 1 ? names[0] : "";
+    const Definition callee = definition_of(name);
+    if (callee.function != nullptr && callee.function->parameters.size() == passed.size()) {
+      const Frame& frame = frame_of(callee);
+      // A .param takes on the address of the callee's own, but a register passes its value in or out.
+      for (std::size_t i = 0; i < passed.size(); ++i) {
+        graph_.add({Op::Copy, node_of(passed[i]), frame.parameters[i]});
+        graph_.add({Op::Copy, frame.parameters[i], node_of(passed[i])});
+      }
+    } else if (callee.function == nullptr && is_one_of(name, {"vprintf", "__assertfail"})) {
+      // Their arguments go into variables that nothing reads.
+      for (const std::string_view each : passed) graph_.add({Op::Copy, node_of(each), graph_.add_variable()});
+      if (statement.operands[0].bracket == '(') lose(statement.operands[0]);
     } else {
       for (const PtxOperand& operand : statement.operands) lose(operand);
-      calls_unseen_code_ |= frame != nullptr || !is_one_of(name, {"malloc", "free"});
+      calls_unseen_code_ |= !is_one_of(name, {"malloc", "free"});
     }
   }
 
-  /// Null if the function has no body here.
-  const Frame* frame_of(std::string_view name) {
+  [[nodiscard]] Definition definition_of(std::string_view name) const {
     const auto own = file_->functions.find(name);
-    const auto linked = linked_.find(name);
-    const bool is_static = own != file_->functions.end() && !own->second.binding;
-    if (!is_static && linked == linked_.end()) return nullptr;
-    const Definition definition = is_static ? Definition{file_, &own->second} : linked->second;
-    const PtxFunction& function = *definition.function;
-    const Frame*& known = frame_by_function_[&function];
-    if (known != nullptr) return known;
-    Frame& frame = add_frame(definition);
-    const auto add_variable = [&](const PtxParameter& parameter) {
-      if (parameter.in_register) fail(Status::Unsupported, "a parameter is passed in a register");
-      return graph_.add_variable();
-    };
-    std::ranges::transform(function.parameters, std::back_inserter(frame.parameters), add_variable);
-    std::ranges::transform(function.results, std::back_inserter(frame.results), add_variable);
-    return known = &frame;
+    if (own != file_->functions.end() && !own->second.binding) return {file_, &own->second};
+    return linked_.contains(name) ? linked_.at(name) : Definition{};
   }
 
   const Definitions& linked_;
@@ -357,8 +326,8 @@ class KernelFlow {
   Node globals_ = graph_.add_node(Holds::Pointer);  ///< The address of any global.
   std::vector<Node> shared_;                        ///< The address of each variable in shared memory.
   std::unordered_map<const PtxVariable*, Node> shared_at_top_;
-  std::deque<Frame> frames_;
-  std::unordered_map<const PtxFunction*, const Frame*> frame_by_function_;
+  std::unordered_map<const PtxFunction*, Frame> frames_;
+  std::vector<const Frame*> unread_;
   bool calls_unseen_code_ = false;
   const PtxModule* file_ = nullptr;
   Names names_;

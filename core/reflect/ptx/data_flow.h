@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "reflect/ptx/declarations.h"
+#include "reflect/ptx/syntax.h"
 
 namespace cubind {
 

@@ -1,10 +1,6 @@
-#include "reflect/ptx/declarations.h"
-
 #include <algorithm>
-#include <unordered_map>
 #include <unordered_set>
 
-#include "reflect/contents.h"
 #include "reflect/names.h"
 #include "reflect/ptx/syntax.h"
 #include "types/limits.h"
@@ -14,8 +10,8 @@ namespace {
 
 /// PTX 8.x came with CUDA 12.x, and 9.x with 13.x. From 8.6 to 8.8 the minor numbers lag by one.
 int cuda_version_of(std::string_view isa) {
-  const int major = leading_number(isa);
-  const int minor = leading_number(isa.substr(isa.find('.') + 1));
+  const int major = leading_number<std::uint16_t>(isa);
+  const int minor = leading_number<std::uint16_t>(isa.substr(isa.find('.') + 1));
   return major < 8 ? 0 : (major + 4) * 1000 + (major == 8 && minor >= 6 ? minor + 1 : minor) * 10;
 }
 
@@ -101,7 +97,6 @@ class PtxReader {
       last = token;
     }
     if (contents_.architecture.number == 0) tokens_.refuse("a .target directive");
-    if (tokens_.ends_in_comment()) tokens_.refuse("'*/'");
     if (!ending_.is_whole()) tokens_.refuse("the rest of a directive");
     mark_dynamic_shared();
     contents_.ptx = module_;
@@ -112,12 +107,11 @@ class PtxReader {
   struct Qualifiers {
     std::uint64_t size = 0;  ///< 0 for a texture, sampler or surface.
     bool managed = false;
-    bool in_register = false;
   };
 
   void read_target() {
     const std::string_view name = tokens_.peek();
-    const int number = leading_number(name.substr(name.find('_') + 1));
+    const int number = leading_number<std::uint16_t>(name.substr(name.find('_') + 1));
     if (number == 0) tokens_.refuse("an architecture");
     contents_.architecture = {
         .number = number, .variant = is_digit(name.back()) ? '\0' : name.back(), .is_virtual = true};
@@ -152,7 +146,6 @@ class PtxReader {
       const std::string_view token = tokens_.take();
       if (token == ".align") tokens_.take_number();
       if (token == ".attribute") result.managed = is_managed();
-      result.in_register |= token == ".reg";
       if (token == ".v2" || token == ".v4" || token == ".v8") lanes = leading_number(token.substr(2));
       result.size = std::max(result.size, ptx_type_size(token));
     }
@@ -199,15 +192,12 @@ class PtxReader {
         const std::uint64_t values = read_initialiser(name);
         if (size == 0) size = values * qualifiers.size;
       }
-      if (space != ".shared") note_linkage(name, binding, size);
-      if (space == ".shared") {
-        if (is_extern) dynamic_arrays_.push_back(name);
-      } else if (!is_extern && size != 0) {
-        contents_.add_global(name, size,
-                             qualifiers.managed  ? Space::Managed
-                             : space == ".const" ? Space::Constant
-                                                 : Space::Device);
-      }
+      if (space == ".shared" && is_extern) dynamic_arrays_.push_back(name);
+      if (space == ".shared") continue;
+      note_linkage(name, binding, size);
+      const Space unmanaged = space == ".const" ? Space::Constant : Space::Device;
+      if (!is_extern && size != 0)
+        contents_.add_global(name, size, qualifiers.managed ? Space::Managed : unmanaged);
     } while (tokens_.take_if(","));
     tokens_.expect(";");
   }
@@ -220,21 +210,22 @@ class PtxReader {
       depth += static_cast<int>(token == "{") - static_cast<int>(token == "}");
       values += static_cast<int>(token == ",");
       note_use(token, owner);
-      if (is_name(token) && module_->variables.contains(token)) module_->initialiser_holds_address = true;
+      module_->initialiser_holds_address |= !is_digit(token[0]) && module_->variables.contains(token);
     }
     return values;
   }
 
-  /// Reads a list in parentheses, if one comes next.
-  std::vector<PtxParameter> read_parameters(bool is_kernel) {
-    std::vector<PtxParameter> parameters;
+  /// Reads a list in parentheses, if one comes next. The names go into `function`.
+  std::vector<Parameter> read_parameters(PtxFunction& function) {
+    std::vector<Parameter> parameters;
     if (!tokens_.take_if("(") || tokens_.take_if(")")) return parameters;
     do {
       const Qualifiers qualifiers = read_qualifiers();
-      const std::string_view name = tokens_.take();
+      function.parameters.push_back(tokens_.take());
       const std::uint64_t size = read_extents(qualifiers.size);
-      if (is_kernel && (size == 0 || size > UINT16_MAX)) tokens_.refuse("a parameter that can be passed");
-      parameters.push_back({name, size, qualifiers.in_register});
+      if (function.is_kernel && (size == 0 || size > UINT16_MAX))
+        tokens_.refuse("a parameter that can be passed");
+      parameters.push_back({.size = size});
     } while (tokens_.take_if(","));
     tokens_.expect(")");
     return parameters;
@@ -242,11 +233,12 @@ class PtxReader {
 
   void read_function(bool is_kernel, std::optional<Binding> binding) {
     read_qualifiers();
-    PtxFunction function{.is_kernel = is_kernel, .binding = binding, .results = read_parameters(false)};
+    PtxFunction function{.is_kernel = is_kernel, .binding = binding};
+    read_parameters(function);
     const std::string_view name = tokens_.take();
     // Launching a kernel from the device does not pass shared memory on, so uses of kernels do not count.
     if (!is_kernel) users_.try_emplace(name);
-    function.parameters = read_parameters(is_kernel);
+    std::vector<Parameter> parameters = read_parameters(function);
     if (binding == Binding::Undefined) note_linkage(name, binding, 0);
     std::uint64_t max_threads = 0;
     while (tokens_.peek() != "{") {
@@ -263,8 +255,7 @@ class PtxReader {
     note_linkage(name, binding, 0);
     if (is_kernel) {
       KernelInfo& kernel = contents_.add_kernel(name);
-      for (const PtxParameter& parameter : function.parameters)
-        kernel.parameters.push_back({.size = parameter.size});
+      kernel.parameters = std::move(parameters);
       kernel.max_threads = max_threads;
     }
     module_->functions[name] = std::move(function);
@@ -276,16 +267,14 @@ class PtxReader {
     for (int depth = 1; depth > 0;) {
       token = tokens_.take();
       depth += static_cast<int>(token == "{") - static_cast<int>(token == "}");
-      const bool is_instruction = tokens_.attached() && tokens_.peek().starts_with('.');
-      if (!is_instruction) note_use(token, owner);
+      // The "add" of "add.u32" is an instruction, even if a variable has that name.
+      if (!tokens_.peek().starts_with('.')) note_use(token, owner);
     }
-    return {start, token.data()};
+    return {start, &token.front()};
   }
 
-  static bool is_name(std::string_view token) { return is_word_letter(token[0]) && !is_digit(token[0]); }
-
   void note_use(std::string_view token, std::string_view user) {
-    if (!is_name(token)) return;
+    if (!is_word_letter(token[0]) || is_digit(token[0])) return;
     const auto found = users_.find(token);
     if (found != users_.end()) found->second.push_back(user);
   }

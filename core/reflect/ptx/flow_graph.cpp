@@ -26,8 +26,7 @@ FlowGraph::Node FlowGraph::add_node(Holds holds) {
 FlowGraph::Node FlowGraph::add_variable(const Parameter* parameter) {
   const Node address = add_node();
   nodes_[address].value = {Holds::Private, static_cast<std::uint32_t>(variables_.size()), 0};
-  variables_.push_back(
-      {parameter, add_node(), add_node(parameter != nullptr ? Holds::Anything : Holds::Nothing)});
+  variables_.push_back({parameter, add_node(), add_node(parameter ? Holds::Anything : Holds::Nothing)});
   add({Op::Copy, variables_.back().whole, variables_.back().scattered});
   return address;
 }
@@ -42,8 +41,19 @@ void FlowGraph::add(const Step& step) {
 }
 
 void FlowGraph::solve() {
-  // Taking the oldest first follows the program's order, so most steps find their inputs ready.
-  for (std::size_t done = 0; done < pending_.size();) run(Step(steps_[pending_[done++]]));
+  std::size_t done = 0;
+  const auto run_pending = [&] {
+    while (done < pending_.size()) run(Step(steps_[pending_[done++]]));
+  };
+  run_pending();
+  // A sum or an access that still waits depends on memory that was never set, which may hold anything.
+  for (std::size_t i = 0, count = steps_.size(); i < count; ++i) {
+    for (const Node node : {steps_[i].from, steps_[i].other}) {
+      if (steps_[i].op >= Op::Add && nodes_[node].value.holds == Holds::Nothing)
+        join(node, {Holds::Anything});
+    }
+  }
+  run_pending();
   mark_stored();
 }
 
@@ -74,12 +84,10 @@ void FlowGraph::run(const Step& step) {
 void FlowGraph::access(const Step& step, const Value& address) {
   const bool is_store = step.op == Op::Store;
   if (address.holds != Holds::Private)
-    return is_store ? add({Op::Copy, kMemory, step.other}) : join(step.to, {Holds::Anything});
+    return is_store ? add({Op::Copy, kMemory, step.other}) : join(step.other, {Holds::Anything});
   // A part of a pointer is no pointer, and less than 32 bits are not even a private address.
   const Op op = step.size >= 8 ? Op::Copy : step.size == 4 ? Op::Resize : Op::Scale;
-  const auto connect = [&](Node place) {
-    add(is_store ? Step{op, place, step.other} : Step{op, step.to, place});
-  };
+  const auto connect = [&](Node at) { add(is_store ? Step{op, at, step.other} : Step{op, step.other, at}); };
   Variable& variable = variables_[address.variable];
   if (!address.offset) return connect(is_store ? variable.scattered : variable.whole);
   for (std::uint32_t i = 0; i < step.size; ++i) connect(byte_of(variable, *address.offset + step.offset + i));
@@ -132,12 +140,9 @@ void FlowGraph::mark_stored() {
     for (const std::uint32_t index : place.writers) {
       const Step& step = steps_[index];
       const Holds from = nodes_[step.from].value.holds;
-      if (step.op == Op::Load || (step.op == Op::LowBits && from == Holds::Pointer)) continue;
-      if (step.op == Op::Store) {
-        // `access` has dealt with the store, unless nothing is known of its address.
-        if (from == Holds::Nothing) mark(step.other, Stored::InSum);
-      } else if (step.op == Op::Subtract && place.stored == Stored::Alone &&
-                 nodes_[step.other].value.holds == Holds::Pointer) {
+      if (step.op >= Op::Load || (step.op == Op::LowBits && from == Holds::Pointer)) continue;
+      if (step.op == Op::Subtract && place.stored == Stored::Alone &&
+          nodes_[step.other].value.holds == Holds::Pointer) {
         if (from != Holds::Pointer) mark(step.from, Stored::InSum);
       } else {
         const bool is_sum = step.op == Op::Add || step.op == Op::Subtract || step.op == Op::Mix;

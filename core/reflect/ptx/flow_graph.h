@@ -43,8 +43,8 @@ class FlowGraph {
     Mix,       ///< Anything that is computed from `from`.
     Add,       ///< `from` plus `other`.
     Subtract,  ///< `from` minus `other`.
-    Load,      ///< The `size` bytes at the address `from` plus `offset`.
-    Store,     ///< Writes `other` there, and has no `to`.
+    Load,      ///< Reads into `other` the `size` bytes at the address `from` plus `offset`. It has no `to`.
+    Store,     ///< Writes `other` to those bytes.
   };
 
   struct Step {

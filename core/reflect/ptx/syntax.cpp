@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "base/error.h"
 #include "reflect/names.h"
 
 namespace cubind {
@@ -12,8 +11,7 @@ namespace {
 /// Reads up to the comma or semicolon that ends the operand.
 void read_operand(PtxTokens& tokens, PtxStatement& statement) {
   PtxOperand& operand = statement.operands.emplace_back();
-  for (int depth = 0;
-       !tokens.peek().empty() && tokens.peek() != ";" && (depth > 0 || tokens.peek() != ",");) {
+  for (int depth = 0; !is_one_of(tokens.peek(), {"", ";"}) && (depth > 0 || tokens.peek() != ",");) {
     const std::string_view token = tokens.take();
     const char first = token[0];
     if (first == '[' || first == '{' || first == '(') {
@@ -23,7 +21,7 @@ void read_operand(PtxTokens& tokens, PtxStatement& statement) {
     } else if (first == ']' || first == '}' || first == ')') {
       --depth;
     } else if (first == '+' && ptx_integer(tokens.peek()) && operand.offset == 0) {
-      operand.offset = *ptx_integer(tokens.take());
+      operand.offset = tokens.take_number();
     } else if (is_word_letter(first) || first == '%' || (first == '-' && token.size() > 1)) {
       statement.is_plain &= first != '-' || depth > 0 || operand.terms.empty();
       operand.terms.push_back(token);
@@ -85,14 +83,8 @@ std::optional<std::int64_t> ptx_integer(std::string_view token) {
 std::uint64_t ptx_type_size(std::string_view directive) {
   if (directive.size() < 3 || directive[0] != '.') return 0;
   if (std::string_view("bsuf").find(directive[1]) == std::string_view::npos) return 0;
-  const std::uint64_t size = leading_number(directive.substr(2)) / 8;
+  const std::uint64_t size = leading_number<std::uint16_t>(directive.substr(2)) / 8;
   return directive.ends_with("x2") ? 2 * size : size;
-}
-
-int leading_number(std::string_view text) {
-  std::uint16_t value = 0;
-  std::from_chars(text.data(), text.data() + text.size(), value);
-  return value;
 }
 
 std::string_view PtxTokens::take() {
@@ -134,8 +126,9 @@ void PtxTokens::skip_blanks() {
       at_ = std::min(text_.find('\n', at_), text_.size());
     } else if (text_[at_] == '/' && text_.compare(at_, 2, "/*") == 0) {
       const std::size_t end = text_.find("*/", at_ + 2);
-      ends_in_comment_ = end == std::string_view::npos;
-      at_ = ends_in_comment_ ? text_.size() : end + 2;
+      token_ = {};
+      if (end == std::string_view::npos) refuse("'*/'");
+      at_ = end + 2;
     } else {
       return;
     }
@@ -143,10 +136,8 @@ void PtxTokens::skip_blanks() {
 }
 
 void PtxTokens::advance() {
-  const std::size_t last_end = at_;
   skip_blanks();
   const std::size_t start = at_;
-  attached_ = start == last_end;
   if (at_ < text_.size()) {
     const char first = text_[at_++];
     if (first == '"') {

@@ -2,12 +2,16 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
+
+#include "reflect/contents.h"
 
 namespace cubind {
 
-// The tokenizer and the statement reader that all readers of PTX share. They give views of the caller's text.
+// PTX as its readers share it: tokens, the statements of a body, and the declarations of a module.
 
 /// Cuts PTX into directives (".b8"), names, numbers with their signs, quoted strings and single marks.
 class PtxTokens {
@@ -21,10 +25,6 @@ class PtxTokens {
   bool take_if(std::string_view token);
   void expect(std::string_view token);
   std::uint64_t take_number();
-  /// Whether the next token touches the last one taken, as ".u32" touches "add".
-  [[nodiscard]] bool attached() const { return attached_; }
-  /// Whether the end of the text has been met inside a block comment.
-  [[nodiscard]] bool ends_in_comment() const { return ends_in_comment_; }
 
   [[noreturn]] void refuse(std::string_view expected) const;
 
@@ -35,12 +35,7 @@ class PtxTokens {
   std::string_view text_;
   std::string_view token_;
   std::size_t at_ = 0;
-  bool attached_ = false;
-  bool ends_in_comment_ = false;
 };
-
-/// The number at the start of `text`; 0 if there is none.
-int leading_number(std::string_view text);
 
 /// The value of an integer literal; nothing for any other token.
 std::optional<std::int64_t> ptx_integer(std::string_view token);
@@ -49,10 +44,9 @@ std::optional<std::int64_t> ptx_integer(std::string_view token);
 std::uint64_t ptx_type_size(std::string_view directive);
 
 struct PtxOperand {
-  std::vector<std::string_view>
-      terms;                ///< Its names and literals: one, or several for "{a, b}" and "(a, b)".
-  std::int64_t offset = 0;  ///< 8 for "[a+8]".
-  char bracket = 0;         ///< The one that it starts with. An address starts with '['.
+  std::vector<std::string_view> terms;  ///< Its names and literals. "{a, b}" and "(a, b)" have two.
+  std::int64_t offset = 0;              ///< 8 for "[a+8]".
+  char bracket = 0;                     ///< The one that it starts with. An address starts with '['.
 };
 
 /// An instruction, a declaration, or a brace that opens or closes a scope.
@@ -65,5 +59,25 @@ struct PtxStatement {
 
 /// Reads the next statement of a function's body. Labels, guards and source locations are passed over.
 PtxStatement read_statement(PtxTokens& tokens);
+
+struct PtxVariable {
+  bool is_shared = false;
+  std::optional<Binding> binding;  ///< Nothing for one that other files cannot name.
+};
+
+struct PtxFunction {
+  bool is_kernel = false;
+  std::optional<Binding> binding;
+  std::vector<std::string_view> parameters;  ///< The names of its results, and then those of its parameters.
+  std::string_view body;                     ///< Without its braces. `read_statement` reads it.
+};
+
+/// What `read_ptx` found at the top level of a text. All names and bodies are views of `text`.
+struct PtxModule {
+  std::string text;
+  std::unordered_map<std::string_view, PtxVariable> variables;
+  std::unordered_map<std::string_view, PtxFunction> functions;  ///< Those with a body, kernels included.
+  bool initialiser_holds_address = false;  ///< Whether one variable starts out pointing into another.
+};
 
 }  // namespace cubind

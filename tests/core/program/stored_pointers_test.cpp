@@ -33,6 +33,7 @@ typedef unsigned long long u64;
 struct Three { float* a; int n; float* b; float* c; };
 struct Table { float* rows[2]; float* out; float weights[4]; };
 struct __attribute__((packed)) Packed { char tag; float* p; float* q; };
+struct Tagged { u64 tag : 12, address : 52; };
 struct Node { Node* next; int value; };
 struct Shape { virtual __device__ void keep(float* p) = 0; };
 __device__ float* kept;
@@ -46,6 +47,8 @@ __noinline__ __device__ Three turned(Three s) { return {s.b, s.n, s.c, s.a}; }
 __noinline__ __device__ void put(float** at, float* p) { *at = p; }
 __noinline__ __device__ void keep_slot() { kept = slot; }
 __noinline__ __device__ float* descend(float* p, float* q, int n) { return n < 2 ? p : descend(q, p, n - 1) + 1; }
+template <class F> __noinline__ __device__ void run(const F& f) { f(); }
+__noinline__ __device__ void keep_second(int n, ...) { va_list l; va_start(l, n); kept = va_arg(l, float*); va_end(l); }
 __noinline__ __device__ int depth(const Node* n) { return n ? 1 + 2 * depth(n->next) + depth(n + 1) : 0; }
 )";
 
@@ -134,6 +137,22 @@ constexpr Case kCases[] = {
      "p"},
     {"stores_from_a_callees_shared", "(float* p) { slot = p; __syncthreads(); keep_slot(); }", "p"},
     {"calls_virtually", "(Shape* s, float* p, float* q) { s->keep(p); *q = 1; }", "s p globals"},
+    {"tags", "(float* p, Tagged* out) { out->address = (u64)p; }", "p"},
+    {"puns",
+     "(float* p, double* d, float* q, float2* f) { *d = __longlong_as_double((u64)p); memcpy(f, &q, 8); }",
+     "p q"},
+    {"computes_in_doubles", "(char* p, u64* out, double by) { *out = (u64)((double)(u64)p + by); }", "p"},
+    {"widens", "(float* p, __int128* out) { *out += (__int128)(u64)p << 40; }", "p"},
+    {"toggles", "(float* p, float* q, u64* out) { *out ^= (u64)p ^ (u64)q; }", "p q"},
+    {"copies_bytewise", R"((Three s, char* out, int n) { __shared__ char bytes[32];
+       for (int i = 0; i < n; ++i) bytes[i] = ((char*)&s)[i]; __syncthreads(); out[threadIdx.x] = bytes[threadIdx.x]; })",
+     "s.a s.b s.c"},
+    {"stores_through_a_closure", "(float* p, int n) { float* l = 0; run([&] { l = p + n; }); kept = l; }",
+     "p"},
+    {"stores_a_variadic_argument", "(float* p) { keep_second(1, p); }", "p"},
+    {"stores_in_the_heap", "(float* p, float*** out) { *out = new float*(p); }", "p"},
+    {"calls_through_a_pointer", "(float* p, int n) { void (*volatile f)(float*) = keep; f(p); }",
+     "p globals"},
     {"frees", "(float* p) { free(p); }", "p"},
     {"stores_a_global", "(float** out, int i) { *out = table + i; }", "globals"},
     {"stores_a_constant", "(const float** out) { *out = taps; }", "globals"},
@@ -146,7 +165,9 @@ class StoredPointers : public Compiling {
  protected:
   static Source all_cases() {
     Source source{
-        .text = cat("#ifndef __CUDACC_RTC__\n#include <cassert>\n#include <cstdio>\n#endif\n", kPreamble)};
+        .text =
+            cat("#ifndef __CUDACC_RTC__\n#include <cassert>\n#include <cstdio>\n#endif\n#include <cstdarg>\n",
+                kPreamble)};
     for (const Case& each : kCases) source.text += cat("__global__ void ", each.name, each.rest, "\n");
     return source;
   }

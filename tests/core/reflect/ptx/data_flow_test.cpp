@@ -73,6 +73,18 @@ TEST(DataFlow, ALocalVariableWhoseAddressIsLostCountsAsStored) {
   EXPECT_EQ(stored_by(cat(start, "mov.b64 {%r1, %r2}, %rd1;")), "p");
 }
 
+TEST(DataFlow, AnIndexFromMemoryThatWasNeverSetMayBeAnything) {
+  EXPECT_EQ(stored_by(R"(.local .u64 l, unset; st.local.u64 [l], %p; ld.local.u64 %rd1, [unset];
+      and.b64 %rd2, %rd1, 0; add.s64 %rd3, l, %rd2; ld.local.u64 %rd4, [%rd3]; st.u64 [%q], %rd4;)"),
+            "p");
+}
+
+TEST(DataFlow, ArgumentsAndResultsInRegistersAreFollowed) {
+  const std::string_view before =
+      ".func (.reg .b64 r) second(.reg .b64 a, .reg .b64 b) { mov.b64 r, b; ret; }";
+  EXPECT_EQ(stored_by("call (%rd1), second, (%p, %q); st.u64 [g], %rd1;", before), "q");
+}
+
 TEST(DataFlow, WithoutTypesTheSubtrahendMayBeANumber) {
   EXPECT_EQ(stored_by("sub.s64 %rd1, %p, %q; st.u64 [g], %rd1;"), "p q");
 }
