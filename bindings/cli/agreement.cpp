@@ -6,7 +6,7 @@
 namespace cubind_cli {
 namespace {
 
-/// Works from a list, since pointers can lead through any number of records.
+/// Uses a work list and not recursion, since pointers can lead through any number of records.
 bool same_type(const Type* one, const Type* another) {
   std::set<std::pair<const Type*, const Type*>> met;
   for (std::vector pending = {std::pair(one, another)}; !pending.empty();) {

@@ -18,7 +18,7 @@ std::string_view saved_bytes(const Program& program) {
 }  // namespace
 
 void inspect(Input input, bool as_json) {
-  // The newest that CUDA 12 and 13 both know, so that the most sources compile.
+  // sm_90 is the newest target that CUDA 12 and 13 both know, so the most sources compile for it.
   if (input.targets.empty() && is_source(input.files[0])) input.targets = {"sm_90"};
   const Program program = open_input(input);
   const Description description(program.handle,

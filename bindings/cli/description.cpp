@@ -42,7 +42,7 @@ Description::Description(cubind_program program, std::string for_target) : targe
     if (info.kind == CUBIND_DECLARATION_GLOBAL) globals.push_back(declaration);
     if (info.kind == CUBIND_DECLARATION_TYPE) types.push_back(declaration);
   }
-  // From a list, since pointers can lead through any number of records.
+  // This is a work list and not recursion, since pointers can lead through any number of records.
   while (!incomplete_.empty()) {
     const auto [type, handle] = std::move(incomplete_.back());
     incomplete_.pop_back();

@@ -21,7 +21,7 @@ struct Member {
   std::uint32_t bit_count = 0;
   bool in_union = false;
 
-  /// The offset of the byte after its last.
+  /// The offset just past its last byte.
   [[nodiscard]] std::uint64_t end() const {
     return offset + (bit_count != 0 ? (bit_offset + bit_count + 7) / 8 : bytes);
   }
@@ -80,7 +80,7 @@ class Description {
   std::vector<std::pair<Type*, Handle>> incomplete_;
 };
 
-// As C++ would declare them, but with typedefs resolved.
+// These spell a declaration as C++ would, but with typedefs resolved.
 std::string kernel_text(const Declaration& kernel);
 std::string global_text(const Declaration& global);
 

@@ -19,7 +19,7 @@ std::vector<const char*> pointers_to(const std::vector<std::string>& texts) {
 /// ones.
 std::vector<std::string> default_targets(const Input& input) {
   std::vector<std::string> targets = {"sm_75", "sm_80", "sm_90"};
-  // Linking gives only cubins.
+  // Several files must be linked, and the linker cannot give PTX.
   if (input.files.size() == 1) targets.emplace_back("compute_90");
   return targets;
 }

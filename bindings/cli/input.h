@@ -26,7 +26,7 @@ struct Program {
   std::vector<std::string> files;
 };
 
-/// Goes by the extension.
+/// Whether the file's extension is that of a source or a header.
 bool is_source(const std::string& path);
 
 /// Compiles and links the files, and prints the compiler's warnings.

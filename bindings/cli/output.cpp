@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 fs::path resolved(const std::string& path) {
   std::error_code error;
   fs::path place = fs::weakly_canonical(fs::absolute(path), error);
-  // That stops at a link to a file that does not exist yet.
+  // weakly_canonical does not follow a link whose target does not exist yet.
   std::error_code ignored;
   for (int links = 0; !error && fs::is_symlink(place, ignored); ++links) {
     constexpr int kMostLinks = 40;
@@ -87,7 +87,7 @@ std::string make_rule(const std::string& output, std::vector<std::string> files)
   std::string rule = for_make(output) + ":";
   for (const std::string& file : files) rule += " \\\n  " + for_make(file);
   rule += "\n";
-  // Without these, make stops once a header has been deleted.
+  // Each file gets an empty rule. Without one, make stops once a header has been deleted.
   for (const std::string& file : files) rule += cat("\n", for_make(file), ":\n");
   return rule;
 }
@@ -115,7 +115,7 @@ void deliver(const Output& output, std::string_view contents, const Input& input
   if (!output.depfile.empty()) {
     if (resolved(output.depfile) == resolved(output.path))
       cannot_write(output.depfile, "it is the output too");
-    // First, so that a new output is never judged by an old list.
+    // The depfile is written first, so that make never judges a new output by an old list of files.
     Draft(output.depfile, make_rule(output.path, program.files)).commit();
   }
   result.commit();

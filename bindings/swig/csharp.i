@@ -83,7 +83,7 @@
 }
 %typemap(csresult) Struct* name "Struct"
 %typemap(csmake) Struct* name "new Struct((nint)word, true)"
-// Or a pointer to const would fall back on those above.
+// Without these, a pointer to const would get the typemaps above.
 %typemap(in) const Struct* name = SWIGTYPE*;
 %typemap(argout) const Struct* name "";
 %enddef

@@ -41,7 +41,7 @@ struct Texts {
   [[nodiscard]] std::size_t size() const { return strings.size(); }
 };
 
-/// What every proxy really points to.
+/// A C struct with the contents that it points to. Every proxy points to one of these.
 template <class Struct>
 struct Owned : Struct {
   Owned() : Struct{} {
@@ -71,7 +71,8 @@ Owned<Struct>& owned(Struct* proxy) {
   return *static_cast<Owned<Struct>*>(proxy);
 }
 
-/// The strides that can be read, which lag behind the rank while a caller sets one and then the other.
+/// How many strides can be read. It differs from the rank if a caller has set the shape and not yet the
+/// strides.
 template <class Struct>
 std::size_t stride_count(Struct* array) {
   return owned(array).stride_count != 0 ? owned(array).stride_count : array->rank;

@@ -86,7 +86,7 @@ Error = _cubind_swig.Error
   made$argnum.release();
   $result = add_result($result, SWIG_NewPointerObj($1, $1_descriptor, SWIG_POINTER_OWN));
 }
-// Or a pointer to const would fall back on the two above.
+// Without these, a pointer to const would get the two typemaps above.
 %typemap(in) const Struct* name = SWIGTYPE*;
 %typemap(argout) const Struct* name "";
 %enddef

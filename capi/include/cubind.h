@@ -1,10 +1,14 @@
 /** cubind: CUDA modules, globals and kernels, checked against the types that the compiler saw.
  *
  *  - A function returns CUBIND_OK or the reason it failed. A failure changes nothing, outputs included, and
- *    leaves its message in cubind_last_error().
+ *    leaves its message in cubind_last_error(). The statuses below say when each is given, so a function's
+ *    comment names only the failures that are particular to it.
  *  - A handle that comes back through an out-pointer is yours to give to cubind_release(). Every object keeps
  *    alive what it needs, so release in any order. Any thread may call anything.
- *  - Text is UTF-8 and ends with a NUL. Returned text is valid as long as the handle it came from.
+ *  - Device memory also lives while any pointer on the device points into it. Once its address has been
+ *    written to device memory, it is freed by a later collection, and not at its last release.
+ *  - Text is UTF-8 and ends with a NUL. Returned text, and the lists in an info struct, are valid as long as
+ *    the handle they came from.
  *  - A struct that starts with `size` can grow: set it to the struct's sizeof. Zero is every field's default,
  *    and a `size` of zero means the struct as first released.
  *  - A stream of 0 is the default stream, which is ordered with all other work on its device. A call does not
@@ -34,16 +38,16 @@ enum {
   CUBIND_NOT_FOUND = 3,        /**< An unknown or ambiguous name. */
   CUBIND_TYPE_MISMATCH = 4,    /**< A wrong type, or a missing or unknown field or argument. */
   CUBIND_BAD_VALUE = 5,        /**< The right type, but out of range, of the wrong length or misaligned. */
-  CUBIND_BAD_INDEX = 6,
-  CUBIND_COMPILE_FAILED = 7, /**< The message holds the compiler's log. */
-  CUBIND_BAD_IMAGE = 8,      /**< A damaged image, or one that differs from the source given for it. */
-  CUBIND_OUT_OF_MEMORY = 9,
-  CUBIND_UNSUPPORTED = 10, /**< This device cannot do it. */
-  CUBIND_UNAVAILABLE = 11, /**< No such device, driver or compiler. */
-  CUBIND_FILE_ERROR = 12,
-  CUBIND_DEVICE_FAULT = 13, /**< A kernel failed while it ran. */
-  CUBIND_DRIVER_ERROR = 14,
-  CUBIND_INTERNAL_ERROR = 15
+  CUBIND_BAD_INDEX = 6,        /**< An index or a slice outside its array or list. */
+  CUBIND_COMPILE_FAILED = 7,   /**< The message holds the compiler's log. */
+  CUBIND_BAD_IMAGE = 8,        /**< A damaged image, or one that differs from the source given for it. */
+  CUBIND_OUT_OF_MEMORY = 9,    /**< On the device or on the host. */
+  CUBIND_UNSUPPORTED = 10,     /**< This device cannot do it. */
+  CUBIND_UNAVAILABLE = 11,     /**< No such device, driver or compiler. */
+  CUBIND_FILE_ERROR = 12,      /**< A file cannot be read or written. */
+  CUBIND_DEVICE_FAULT = 13,    /**< A kernel failed while it ran. Any later call may report it. */
+  CUBIND_DRIVER_ERROR = 14,    /**< The CUDA driver refused a call. */
+  CUBIND_INTERNAL_ERROR = 15   /**< A bug in cubind. */
 };
 
 typedef uint64_t cubind_handle;
@@ -89,9 +93,9 @@ enum {
   CUBIND_REMEDY_SPAWN = 14         /**< The way to start a process without forking. */
 };
 
-/** For bindings: the message of cubind_last_error, in which each remedy is spelled as `words[remedy]`. One
- * that is null, or not below `count`, keeps its C name. The text is valid until this thread's next such call.
- */
+/** For bindings: the message of cubind_last_error, with each remedy spelled as `words[remedy]`. A remedy
+ *  whose word is null, or lies beyond `count`, keeps its C name. The text is valid until this thread's next
+ *  call of this function, or its next failure. */
 const char* cubind_last_error_spelled(const char* const* words, uint32_t count);
 
 /** Ends a handle of any kind. 0 and the built-in types are ignored. */
@@ -185,6 +189,7 @@ cubind_status cubind_type_struct(const cubind_field* fields, uint64_t count, uin
 cubind_status cubind_type_enum(cubind_type scalar, const char* const* enumerators, const int64_t* values,
                                uint64_t count, cubind_type* type);
 
+/** Describes a host array of `count` elements. */
 cubind_status cubind_type_array(cubind_type element, uint64_t count, cubind_type* type);
 
 /** A scalar type in the other byte order. */
@@ -196,7 +201,7 @@ cubind_status cubind_type_find(cubind_module module, const char* name, cubind_ty
 
 cubind_status cubind_type_get_info(cubind_type type, cubind_type_info* info);
 
-/** What a pointer points to, or what an array or vector holds. */
+/** What a pointer points to, or what an array or vector holds. CUBIND_TYPE_MISMATCH for other types. */
 cubind_status cubind_type_element(cubind_type type, cubind_type* element);
 
 /** Fields of bases and of anonymous members count as the type's own. They come in the order in which values
@@ -261,11 +266,12 @@ typedef struct cubind_statistics {
   uint64_t bytes_copied; /**< Within the device. */
 } cubind_statistics;
 
-/** The GPUs, then the host device. */
+/** These two list the GPUs, and then the host device. */
 cubind_status cubind_device_count(uint32_t* count);
 cubind_status cubind_device_at(uint32_t index, cubind_device* device);
 
-/** Opens "cuda", "cuda:N" or "host". Null opens the default, and prints its warning on standard error. */
+/** Opens "cuda", "cuda:N" or "host". Null opens the default, and prints its warning on standard error.
+ *  CUBIND_UNAVAILABLE if there is no such device. */
 cubind_status cubind_device_open(const char* id, cubind_device* device);
 
 /** The default device: CUBIND_DEVICE if set, else the first GPU, else the host device. The first call to fall
@@ -274,7 +280,7 @@ cubind_status cubind_device_default(cubind_device* device, const char** warning)
 
 cubind_status cubind_device_get_info(cubind_device device, cubind_device_info* info);
 
-/** First lets go of replaced buffers, and blocks if there may be any. */
+/** First forces a collection, which frees the memory that nothing points to. It may block for that. */
 cubind_status cubind_device_get_statistics(cubind_device device, cubind_statistics* statistics);
 
 /** Blocks until all work on the device is done. */
@@ -378,11 +384,11 @@ cubind_status cubind_program_load_file(const char* path, cubind_program* program
 cubind_status cubind_program_image(cubind_program program, const char* target, const void** data,
                                    uint64_t* bytes);
 
-/** Compiles and loads. Each module has its own globals. Blocks, as do the three below. */
+/** Compiles and loads. Each module has its own globals. This and the three loads below block. */
 cubind_status cubind_module_compile(cubind_device device, const cubind_source* source, cubind_module* module);
 
 /** Loads a saved program, or a cubin, PTX or fatbin. `source` supplies an image's types, or is null. It is
- * trusted: only names and sizes can be compared with the image. */
+ *  trusted: only names and sizes can be compared with the image. */
 cubind_status cubind_module_load(cubind_device device, const void* image, uint64_t bytes,
                                  const cubind_source* source, cubind_module* module);
 cubind_status cubind_module_load_file(cubind_device device, const char* path, const cubind_source* source,
@@ -418,11 +424,10 @@ cubind_status cubind_symbol_get_info(cubind_symbol symbol, cubind_symbol_info* i
 /** `type` is 0 if the global has no known type. */
 cubind_status cubind_symbol_type(cubind_symbol symbol, cubind_type* type);
 
-/** Host data given for a pointer is uploaded, and owned by the module. Blocks only for a bit-field. */
+/** Converts and writes `value`. Host data for a pointer is uploaded. Blocks only for a bit-field. */
 cubind_status cubind_symbol_write(cubind_symbol symbol, const cubind_value* value, cubind_stream stream);
 
-/** Points a pointer symbol at `buffer`, which the module keeps alive for as long as one of its globals points
- *  into it. A buffer of 0 unbinds. CUBIND_TYPE_MISMATCH if the element types differ. */
+/** Points a pointer symbol at `buffer`; 0 is null. CUBIND_TYPE_MISMATCH if the element types differ. */
 cubind_status cubind_symbol_bind(cubind_symbol symbol, cubind_buffer buffer);
 
 /** Converts the symbol's value into `destination`. A pointer is read into a CUBIND_BUFFER, which then holds a
@@ -496,11 +501,12 @@ typedef struct cubind_buffer_info {
 /** Memory whose contents are undefined, except that a type with pointers starts as zeros. */
 cubind_status cubind_buffer_empty(cubind_device device, cubind_type type, const int64_t* shape, uint32_t rank,
                                   cubind_stream stream, cubind_buffer* buffer);
+/** Memory that is filled with zero bytes. */
 cubind_status cubind_buffer_zeros(cubind_device device, cubind_type type, const int64_t* shape, uint32_t rank,
                                   cubind_stream stream, cubind_buffer* buffer);
 
 /** A new buffer that holds `value` as elements of `type`, or of the value's own type if that is 0. Host data
- *  given for pointers inside it is uploaded too, and owned by the buffer. */
+ *  given for pointers inside it is uploaded too. */
 cubind_status cubind_buffer_upload(cubind_device device, const cubind_value* value, cubind_type type,
                                    cubind_stream stream, cubind_buffer* buffer);
 
@@ -508,7 +514,7 @@ cubind_status cubind_buffer_get_info(cubind_buffer buffer, cubind_buffer_info* i
 cubind_status cubind_buffer_type(cubind_buffer buffer, cubind_type* element);
 cubind_status cubind_buffer_device(cubind_buffer buffer, cubind_device* device);
 
-/** `value` has the buffer's shape, or is flat with as many elements. */
+/** Converts `value` into the buffer. It has the buffer's shape, or is flat with as many elements. */
 cubind_status cubind_buffer_write(cubind_buffer buffer, const cubind_value* value, cubind_stream stream);
 
 /** Converts the elements into `destination`, shaped as for a write, with pointers as in cubind_symbol_read.
@@ -518,8 +524,7 @@ cubind_status cubind_buffer_read(cubind_buffer buffer, const cubind_value* desti
 /** Sets every element to one value. */
 cubind_status cubind_buffer_fill(cubind_buffer buffer, const cubind_value* value, cubind_stream stream);
 
-/** Copies between buffers of one device, type and shape, which may overlap. The copy shares the ownership of
- *  what its pointers point to. */
+/** Copies between buffers of one device, type and shape, which may overlap. */
 cubind_status cubind_buffer_copy(cubind_buffer to, cubind_buffer from, cubind_stream stream);
 
 /* Views share their buffer's memory and keep it alive. Only a contiguous one fits a pointer. */
@@ -531,7 +536,7 @@ cubind_status cubind_buffer_slice(cubind_buffer buffer, uint32_t axis, int64_t s
 cubind_status cubind_buffer_index(cubind_buffer buffer, uint32_t axis, int64_t index, cubind_buffer* view);
 /** One part of every element: "mass", "position.x", "history[2]". */
 cubind_status cubind_buffer_field(cubind_buffer buffer, const char* path, cubind_buffer* view);
-/** One length may be -1, for what is left. */
+/** One length may be -1, for what is left. CUBIND_BAD_VALUE unless the buffer is contiguous. */
 cubind_status cubind_buffer_reshape(cubind_buffer buffer, const int64_t* shape, uint32_t rank,
                                     cubind_buffer* view);
 /** The axes in reverse order. */
@@ -547,7 +552,7 @@ cubind_status cubind_pinned_allocate(cubind_device device, uint64_t bytes, cubin
 /* ---- Other libraries' arrays and streams ---- */
 
 /* Here a `uint64_t stream` is a CUstream, 0 for the default one. A `device` of 0 is the GPU that the memory
- * or stream is on. */
+ *  or stream is on. */
 
 typedef struct cubind_foreign_array {
   uint32_t size;
@@ -575,7 +580,8 @@ enum {
   CUBIND_DLPACK_READ_ONLY = 2  /**< For an import, whatever the tensor says. */
 };
 
-/** As cubind_buffer_wrap. On success the tensor is cubind's, and its deleter is the `release`. */
+/** As cubind_buffer_wrap, with the tensor's deleter as `release`. On success the tensor is cubind's, and on
+ *  failure it is still yours. */
 cubind_status cubind_buffer_from_dlpack(cubind_device device, void* tensor, uint32_t flags, uint64_t stream,
                                         cubind_buffer* buffer);
 
@@ -583,12 +589,13 @@ cubind_status cubind_buffer_from_dlpack(cubind_device device, void* tensor, uint
 cubind_status cubind_buffer_to_dlpack(cubind_buffer buffer, uint32_t flags, uint64_t stream, void** tensor);
 
 /** Call this before another library uses a buffer's address. `stream` then waits for cubind's work so far,
- * and the buffer's last release waits for the whole device. */
+ *  and the buffer's last release waits for the whole device. */
 cubind_status cubind_buffer_lend(cubind_buffer buffer, uint64_t stream);
 
 /** A stream over another library's CUstream, ordered with the default stream as cubind's own are. The
- * CUstream must outlive the handle and the launches bound to it. */
+ *  CUstream must outlive the handle and the launches bound to it. */
 cubind_status cubind_stream_wrap(cubind_device device, uint64_t native, cubind_stream* stream);
+/** The stream's CUstream, which is valid as long as the handle. CUBIND_UNSUPPORTED on the host device. */
 cubind_status cubind_stream_native(cubind_stream stream, uint64_t* native);
 
 /* ---- Textures ---- */
@@ -612,14 +619,15 @@ typedef struct cubind_texture_options {
 } cubind_texture_options;
 
 /** A texture object with a copy of `data`, whose shape is (width), (height, width) or (depth, height, width).
- *  Give it to a cudaTextureObject_t as a CUBIND_BUFFER. Its last release waits for the device. */
+ *  Give it to a cudaTextureObject_t as a CUBIND_BUFFER. Freeing it waits for the device.
+ *  CUBIND_UNSUPPORTED on the host device. */
 cubind_status cubind_texture_create(cubind_buffer data, const cubind_texture_options* options,
                                     cubind_texture* texture);
 
 /* ---- Jagged arrays ---- */
 
 /** An empty `T**`, whose rows are of any length. Its handle goes wherever a CUBIND_BUFFER does, and stands
- * for the rows that it has at that moment. */
+ *  for the rows that it has at that moment. */
 cubind_status cubind_jagged_create(cubind_device device, cubind_type element, cubind_jagged* jagged);
 
 /** Adds each value as a row: all of them or none. Rows are gathered, and uploaded a few MiB at a time. */
@@ -641,16 +649,16 @@ cubind_status cubind_jagged_lengths(cubind_jagged jagged, cubind_buffer* lengths
 cubind_status cubind_snapshot_take(cubind_handle buffer_or_symbol, uint32_t deep, cubind_stream stream,
                                    cubind_snapshot* snapshot);
 
-/** The copy. Everything in a value from a snapshot, handles included, belongs to the snapshot. */
+/** The copied data. All that is in a value from a snapshot, handles included, belongs to the snapshot. */
 cubind_status cubind_snapshot_root(cubind_snapshot snapshot, cubind_value* value);
 
 /** What the pointer stored at `pointer`, in the snapshot's data, points to: a copy, which is the same data
- * for pointers that are equal; or a CUBIND_BUFFER where there is no copy, which holds 0 for null. */
+ *  for pointers that are equal; or a CUBIND_BUFFER where there is no copy, which holds 0 for null. */
 cubind_status cubind_snapshot_follow(cubind_snapshot snapshot, const void* pointer, cubind_value* value);
 
 /** Converts `source`, which is a part of the snapshot's data, into `destination`. A pointer is read into a
  *  CUBIND_BUFFER as a new handle of yours, or into a CUBIND_VALUE as cubind_snapshot_follow gives it. A
- * struct or an array that is read into a CUBIND_VALUE is left where it is, and the value describes it. */
+ *  struct or an array that is read into a CUBIND_VALUE is left where it is, and the value describes it. */
 cubind_status cubind_snapshot_read(cubind_snapshot snapshot, const cubind_value* source,
                                    const cubind_value* destination);
 
@@ -712,6 +720,7 @@ cubind_status cubind_kernel_launch(cubind_kernel kernel, const cubind_launch_con
 cubind_status cubind_kernel_bind(cubind_kernel kernel, const cubind_launch_config* config,
                                  const cubind_value* arguments, uint64_t count, cubind_launch* launch);
 
+/** Queues a bound launch, on the stream that it was bound with. */
 cubind_status cubind_launch_run(cubind_launch launch);
 
 /** Runs with some arguments replaced, for this call only. */
@@ -726,6 +735,7 @@ cubind_status cubind_launch_repeat(cubind_launch launch, uint64_t times);
  *  whatever their streams, and not run. New buffers are made at once. Reading and synchronising are refused.
  *  Releasing the graph abandons the recording. */
 cubind_status cubind_graph_begin(cubind_device device, cubind_graph* graph);
+/** Ends the recording. The graph can be launched only after this. */
 cubind_status cubind_graph_end(cubind_graph graph);
 
 /** Replays the recorded work `times` times. The graph keeps alive everything that it mentions. */
@@ -733,9 +743,9 @@ cubind_status cubind_graph_launch(cubind_graph graph, uint64_t times, cubind_str
 
 /* ---- Streams and events ---- */
 
-/** Work on two such streams is unordered. */
+/** A new stream. Its work is ordered with the default stream's, but not with other streams'. */
 cubind_status cubind_stream_create(cubind_device device, cubind_stream* stream);
-/** Blocks. */
+/** Blocks until the stream's work is done. */
 cubind_status cubind_stream_synchronize(cubind_stream stream);
 cubind_status cubind_stream_is_done(cubind_stream stream, uint32_t* done);
 /** Makes the stream's later work wait for the point that `event` last recorded. */
@@ -745,15 +755,15 @@ cubind_status cubind_stream_wait(cubind_stream stream, cubind_event event);
 cubind_status cubind_event_create(cubind_device device, cubind_stream stream, cubind_event* event);
 /** Moves the event to the work queued on `stream` so far. */
 cubind_status cubind_event_record(cubind_event event, cubind_stream stream);
-/** Blocks. */
+/** Blocks until the device has reached the event. */
 cubind_status cubind_event_synchronize(cubind_event event);
 cubind_status cubind_event_is_done(cubind_event event, uint32_t* done);
 /** The device's time between two events. Blocks until both are reached. */
 cubind_status cubind_event_elapsed(cubind_event start, cubind_event end, double* seconds);
 
 /** Blocks until the work so far is done, but for about `milliseconds` at most, so that the caller can attend
- * to signals. `unfinished` is 0 if it is done, and otherwise a new event that marks its end: wait for that
- * next. */
+ *  to signals. `unfinished` is 0 if it is done, and otherwise a new event that marks its end: wait for that
+ *  next. */
 cubind_status cubind_wait(cubind_handle device_stream_or_event, uint32_t milliseconds,
                           cubind_event* unfinished);
 

@@ -12,7 +12,7 @@ constexpr bool same(Enum ours, int theirs) {
   return static_cast<int>(ours) == theirs;
 }
 
-// The core has its own names for what the header declares.
+// The core has its own names for the header's constants, and entry points cast between the two.
 static_assert(same(Status::InvalidArgument, CUBIND_INVALID_ARGUMENT) &&
               same(Status::TypeMismatch, CUBIND_TYPE_MISMATCH) &&
               same(Status::OutOfMemory, CUBIND_OUT_OF_MEMORY) &&

@@ -1,3 +1,8 @@
+// What every C entry point shares.
+//
+// The core reports a failure by throwing, and no exception may reach a C caller. So each entry point runs its
+// body in `guard`, which turns an exception into a status and this thread's last error. A failed call must
+// leave its outputs alone, so they are checked before the body runs and written only after it has succeeded.
 #pragma once
 
 #include <cubind.h>
@@ -64,7 +69,7 @@ void check_size(const T& sized, const char* name) {
   }
 }
 
-/// An options struct. One from a later header is fine as long as it leaves its later fields at zero.
+/// Checks an options struct. One from a later header is accepted if the fields that it adds are all zero.
 template <class T>
 const T& options(const T* given, const char* name) {
   check_size(required(given, name), name);
@@ -76,7 +81,7 @@ const T& options(const T* given, const char* name) {
   return *given;
 }
 
-/// Fills an info struct, whose fields from a later header become zero.
+/// Fills an info struct. If it is from a later header, the fields that this version lacks become zero.
 template <class T, class Make>
 cubind_status produce_info(T* out, const Make& make) noexcept {
   return guard([&] {

@@ -20,7 +20,7 @@ internal sealed record CommandRun(int Status, string Errors)
         }
         catch (Win32Exception)
         {
-            // A package keeps no executable bit, and may lie in a read-only folder. The loader needs neither.
+            // A package's files lose their executable bit, and may be read-only. The dynamic loader runs them anyway.
             process = Start(Loader, [command, .. arguments]);
         }
 

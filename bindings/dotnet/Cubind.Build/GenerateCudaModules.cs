@@ -32,7 +32,7 @@ public sealed class GenerateCudaModules : Microsoft.Build.Utilities.Task, ICance
 
     public string[] DefaultTargets { get; set; } = [];
 
-    /// <summary>An editor is asking, which is better served by the last good class than by a failure.</summary>
+    /// <summary>Whether an editor started the build. It then gets the last good class in place of a failure.</summary>
     public bool IsDesignTime { get; set; }
 
     [Output]
@@ -87,12 +87,12 @@ public sealed class GenerateCudaModules : Microsoft.Build.Utilities.Task, ICance
             .Select(path => new TaskItem(path.Replace("%", "%25").Replace(";", "%3B"))),
     ];
 
-    // The make rule has each on an indented line of its own.
+    // The make rule has each prerequisite on an indented line of its own.
     private static IEnumerable<string> Prerequisites(string depfile) =>
         Regex.Matches(File.Exists(depfile) ? File.ReadAllText(depfile) : "", @"^  (.*?)( \\)?$", RegexOptions.Multiline)
             .Select(line => Regex.Replace(line.Groups[1].Value, @"\\([ #:])|\$(\$)", "$1$2"));
 
-    // A class that keeps its time spares the C# compile.
+    // An unchanged file keeps its modification time, so the project is not compiled again.
     private static void ReplaceIfDifferent(string path, string draft)
     {
         if (File.Exists(path) && File.ReadAllBytes(path).AsSpan().SequenceEqual(File.ReadAllBytes(draft)))
@@ -110,7 +110,7 @@ public sealed class GenerateCudaModules : Microsoft.Build.Utilities.Task, ICance
         try
         {
             Directory.CreateDirectory(Path.GetDirectoryName(kernel.Output)!);
-            // An editor may be building the same project.
+            // The draft's name is random, since an editor may be building the same project.
             string draft = $"{kernel.Output}.{Path.GetRandomFileName()}.tmp";
             string[] arguments = [.. kernel.Arguments, "--output", draft];
             Log.LogMessage(MessageImportance.Normal, "{0} {1}", Command, string.Join(' ', arguments));

@@ -26,7 +26,7 @@ internal sealed class KernelItem
             ? $"{space}:{className}"
             : $"{space}:{Regex.Replace(name, @"[\W_]", "").ToUpperInvariant()}:";
 
-        // One name may be in several folders, and one file may make several classes.
+        // The hash tells apart files of one name in several folders, and several classes made from one file.
         string hash = Convert.ToHexString(SHA256.HashData(Encoding.UTF8.GetBytes(ClassKey)), 0, 4);
         stem = Path.Combine(Absolute(project.OutputFolder), $"{name}.{hash}");
 
@@ -53,7 +53,7 @@ internal sealed class KernelItem
     /// <summary>Equal for two items that ask for the same class.</summary>
     public string ClassKey { get; }
 
-    /// <summary>All but where to write the class.</summary>
+    /// <summary>The command's arguments, except for --output.</summary>
     public string[] Arguments { get; }
 
     public string Output => stem + ".g.cs";

@@ -52,7 +52,7 @@ def _packed_shape(shape: int | Sequence[int]) -> tuple[bytes, int]:
 
 
 def _buffer_info(handle: int) -> _capi.BufferInfo:
-    """Its `shape` and `strides` may be followed only for a handle that no other thread can release."""
+    """A release frees what `shape` and `strides` point to, so read those only through a retained handle."""
     return info(lib.cubind_buffer_get_info, handle, _capi.BufferInfo)
 
 
@@ -146,7 +146,7 @@ class Buffer(_DeviceMemory):
     def write(self, data: object, stream: StreamLike = None) -> None:
         """Converts host data into it, or copies a buffer of the same type and shape."""
         value, _kept = describe(data, "write")
-        # A copy that stopped partway may have overwritten its own source.
+        # A device copy gets no second try: if it stopped partway, it may have overwritten its own source.
         attempt = call if VALUE.unpack(value)[0] == _capi.BUFFER else call_allocating
         attempt(lib.cubind_buffer_write, self._handle, value, stream_handle(stream))
 
@@ -180,7 +180,7 @@ class Buffer(_DeviceMemory):
         if out is None or stream is None:
             wait_to_read(self.device._handle, stream_handle(stream))
         if out is None and dtype is None and self.dtype == kind.dtype:
-            # As the device's own type, a struct's padding may be overwritten too, which makes it one copy.
+            # Reading as the device's own type lets the library overwrite padding too, and so make one copy.
             lengths = b"".join(map(_pack_length, shape))
             destination = VALUE.pack(
                 kind._handle, data_address(result), id(lengths) + BYTES_DATA, 0, 0, len(shape), 0
@@ -299,7 +299,7 @@ class Buffer(_DeviceMemory):
         if not self.device.architecture:
             raise AttributeError("a buffer on the host device has no __cuda_array_interface__")
         call(lib.cubind_buffer_lend, self._handle, 0)
-        # The consumer keeps only this object alive, and an explicit release must not free its memory.
+        # The consumer only keeps this object alive. A second handle keeps the memory after `release()`.
         lent = self._lent = retained(self)
         details, dtype = _buffer_info(lent.value), self.type.dtype
         inner = new_array(dtype.shape, dtype.base).strides

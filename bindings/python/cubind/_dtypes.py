@@ -20,8 +20,8 @@ from ._type import COMPLEX, SCALARS, SMALL_FLOATS, DType, Origin, Type, record_d
 TypeLike: TypeAlias = Type | DTypeLike
 
 
-# By identity, since equal dtypes can differ in their metadata. Each entry keeps its object alive, and has
-# its field names, which can be assigned to.
+# A cache from id(dtype), since equal dtypes can differ in their metadata. An entry has the type, the dtype
+# (so that its id is not reused), and its field names (which a caller may have changed since).
 _known: dict[int, tuple[Type, object, object]] = {}
 
 _speedups.set_up(Pointable, SCALARS)
@@ -126,7 +126,7 @@ def enum_type(kind: type[enum.Enum]) -> tuple[Type, range]:
 
 
 def as_dtype(like: TypeLike) -> DType:
-    """A dtype as it is, and any other type's exact one."""
+    """A dtype is returned as it is. A Type or a C++ name gives the dtype with its layout."""
     kind = as_type(like)
     return kind.dtype if isinstance(like, (Type, str)) else np.dtype(like)
 

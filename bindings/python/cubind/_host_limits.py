@@ -20,7 +20,7 @@ def with_host_memory(purpose: str, action: Callable[..., _Result], *arguments: o
         raise
     except MemoryError:
         pass
-    # Outside the handler, whose traceback holds all that the first try made.
+    # The second try comes after the handler, whose traceback keeps alive all that the first one made.
     return retry_with_host_memory(purpose, action, *arguments)
 
 

@@ -24,7 +24,7 @@ def _numpy_looks_inside(item: object) -> bool:
 
 
 def _has_too_many_axes(data: Any) -> bool:
-    """NumPy goes as deep as the first items do, so it never finishes with a list that holds itself twice."""
+    """Checked before NumPy sees the data, since it never finishes with a list that holds itself twice."""
     for _ in range(MAX_RANK + 1):
         if not _numpy_looks_inside(data):
             return False

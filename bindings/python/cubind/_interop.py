@@ -91,7 +91,7 @@ def _interface(array: Any) -> dict[str, Any] | None:
     try:
         interface: dict[str, Any] = array.__cuda_array_interface__
     except (AttributeError, TypeError, KeyError, RuntimeError, ValueError, BufferError):
-        # It cannot describe bfloat16, for one, and DLPack may.
+        # The interface cannot describe some types, such as bfloat16. DLPack may still work.
         return None
     return interface
 
@@ -108,7 +108,7 @@ def _from_interface(device: int, array: object, interface: dict[str, Any]) -> Ow
             else np.lib.format.descr_to_dtype(interface.get("descr", dtype.str))
         )
     address, read_only = interface["data"]
-    # CuPy names its current stream, which an array does not keep alive.
+    # CuPy's interface names its current stream. The array does not keep that alive, so we do.
     cupy = sys.modules.get("cupy") if type(array).__module__.startswith("cupy") else None
     lender = (array, cupy.cuda.get_current_stream() if cupy else None)
     stream = interface.get("stream") or 0
@@ -172,7 +172,7 @@ def borrow(array: Any, device: int = 0, *, from_cpu: bool = False) -> Owner | No
         return _from_interface(device, array, interface)
     if not has_dlpack:
         return None
-    # JAX's arrays are immutable, which the DLPack that it speaks cannot say.
+    # JAX's arrays are immutable, but its version of DLPack has no flag to say so.
     immutable = type(array).__module__.partition(".")[0] in ("jax", "jaxlib")
     return _from_dlpack(device, array, immutable or (interface is not None and bool(interface["data"][1])))
 

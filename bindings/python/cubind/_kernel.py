@@ -60,13 +60,13 @@ class _Launching(Call):
         *config: object,
     ) -> None:
         described, count, kept = self._describe(arguments, named)
-        # Copying inout data back can run out of memory after the kernel has run.
+        # Copying inout data back can run out of memory after the kernel has run. It must not run twice.
         attempt = call if kept.has_inout else call_allocating
         attempt(function, self._resource._handle, *config, described, count)
 
 
 class _Releasable:
-    """For what holds its handle through another object."""
+    """The methods of Resource, for an object whose handle belongs to a Resource that it refers to."""
 
     __slots__ = ()
     _resource: Resource
@@ -176,7 +176,7 @@ class Kernel(_Releasable):
         """`[grid, block]`, `[grid, block, shared_bytes]` or `[grid, block, shared_bytes, stream]`."""
         try:
             launcher = self._launchers[key]
-            # 4.0 finds the entry for 4, but n / 256 must be refused for every n.
+            # As a key 4.0 equals 4, but a float must be refused whatever has been cached.
             if type(key[0]) is not float and type(key[1]) is not float:
                 return launcher
         except (KeyError, TypeError):
@@ -232,7 +232,7 @@ class Kernel(_Releasable):
         launcher = Launcher(self._resource, self.name, config, stream)
         if len(self._launchers) >= _MOST_LAUNCHERS:
             self._launchers.clear()
-        # A list cannot be a key.
+        # A grid that was given as a list cannot be a key, so its launcher is not cached.
         with contextlib.suppress(TypeError):
             self._launchers[key] = launcher
         return launcher

@@ -135,7 +135,7 @@ class Program(Resource):
         return f"<cubind.Program for {', '.join(self.targets)}>"
 
 
-# A pickle then names only what is public, and so outlives this file's name.
+# A pickle then names the public package, so it still loads if this file is renamed.
 Program.__module__ = Program.load.__module__ = "cubind"
 
 

@@ -74,7 +74,7 @@ def _enum_class(kind: Type) -> Any:
 
 def _integer(kind: Type, value: int) -> int:
     if kind.kind == "enum":
-        # A combination of flags has no name, and Python reserves some names.
+        # It stays an int if it is a combination of flags, or if Python refuses an enumerator's name.
         with contextlib.suppress(ValueError, TypeError):
             member: int = _enum_class(kind)(value)
             return member
@@ -82,7 +82,7 @@ def _integer(kind: Type, value: int) -> int:
 
 
 class Snapshot(Handle):
-    """Decodes on demand, so that neither a long chain nor a cycle needs recursion."""
+    """A host copy of device data. It is decoded on demand, so a long chain or a cycle needs no recursion."""
 
     __slots__ = ("_nodes", "_types", "_wrap_pointer", "_writable")
 
@@ -174,9 +174,9 @@ class Snapshot(Handle):
 
 
 def _equal(first: object, second: object) -> bool:
-    """Pairs wait in a list, so that a long chain or a cycle needs no recursion."""
+    """Deep equality. Pairs wait in a list, so that a long chain or a cycle needs no recursion."""
     waiting = [(first, second)]
-    # It holds the pairs too, since an id is reused once its object is gone.
+    # The values keep each pair alive, since an id is reused once its object is gone.
     seen: dict[tuple[int, int], object] = {}
     while waiting:
         a, b = pair = waiting.pop()

@@ -85,7 +85,7 @@ class Values:
         self._kept: list[object] = []
         self._seen: dict[int, tuple[int, ...]] = {}
         self._unfilled: list[tuple[NDArray[Any], Iterable[object], Iterable[object] | None, int]] = []
-        # Of what holds the value at hand: the containers that compute their items, and the arrays of no axes.
+        # How many containers that compute their items, and arrays of no axes, lie around the current value.
         self._computed = self._wrappers = 0
 
     def describe(self, value: object, subject: str, name: str | None = None) -> bytes:
@@ -96,7 +96,7 @@ class Values:
         except OutOfMemoryError:
             raise
         except MemoryError:
-            # What was seen may have been left unfilled. Earlier values of the call stay as they are.
+            # Forget this value's half-described containers, but keep the call's earlier values.
             self._unfilled.clear()
             del self._kept[kept:]
             while len(self._seen) > seen:
@@ -140,14 +140,14 @@ class Values:
         if value is None:
             return self._scalar(_capi.BUFFER, bytes(8), name)
         if kind is bytes:
-            # Python shares equal bytes on its own, so each use gets a copy.
+            # Python may use one object for equal bytes. A copy keeps two pointers from sharing an upload.
             return self._bytes(bytearray(value), name)
         if kind is bool:
             return self._scalar(_capi.BOOL, bytes([value]), name)
         if seen := self._seen.get(id(value)):
             return _pack_value(*seen[:4], name, *seen[5:])
         result = self._other(value, name)
-        # Python shares equal tuples on its own, so their identity means nothing.
+        # Python may use one object for equal tuples, so meeting one again does not mean shared data.
         if not isinstance(value, tuple):
             self._kept.append(value)
             self._seen[id(value)] = VALUE.unpack(result)
@@ -195,7 +195,7 @@ class Values:
     def _container(
         self, items: Collection[object], names: Iterable[object] | None, name: int, flags: int
     ) -> bytes:
-        # The values, and then their count, which is the shape.
+        # The table holds the items' cubind_values and then their count, which serves as the shape.
         table = np.empty(len(items) * VALUE.size // 8 + 1, np.int64)
         table[-1] = len(items)
         self._kept.append(table)
@@ -229,7 +229,7 @@ class Values:
             items = list(listing())
         except OverflowError:
             raise BadValueError(f"the {type(value).__name__} has too many items to count") from None
-        # A sequence may keep the items that it makes. No data takes lists inside lists that deep anyway.
+        # A sequence may cache the items that it computes, so one that holds its own class counts too.
         computes = not isinstance(value, Described) and (
             _are_made_anew(items, listing()) or (not flags and type(value) in map(type, items))
         )

@@ -7,8 +7,8 @@
 
 namespace speedups {
 
-/// Owns the descriptions, and every object that they point into. It leaves no Python error set: where memory
-/// is short it gives up, and the package meets the same shortage.
+/// Owns the descriptions, and every object that they point into. It leaves no Python error set. If memory is
+/// short it gives up, and the package then tries and raises the error.
 class Containers {
  public:
   Containers() = default;
@@ -53,7 +53,8 @@ class Containers {
     return PyList_CheckExact(sequence) ? PyList_GetItem(sequence, index) : PyTuple_GetItem(sequence, index);
   }
 
-  /// Only this can start the garbage collector, so no Python code runs while containers are read.
+  /// Makes the list and the dict first. Nothing later can start the garbage collector, so no Python code can
+  /// change a container while it is read.
   bool start() {
     if (kept_ == nullptr) kept_ = PyList_New(0);
     if (kept_ != nullptr && seen_ == nullptr) seen_ = PyDict_New();
@@ -62,7 +63,7 @@ class Containers {
 
   bool keep(PyObject* object) { return PyList_Append(kept_, object) == 0; }
 
-  /// Even room for nothing has an address of its own, which is how the library tells data apart.
+  /// An empty allocation gets its own address too, since the library tells data apart by address.
   template <class T>
   T* allocate(std::size_t count) {
     const std::size_t bytes = std::max<std::size_t>(count, 1) * sizeof(T);
@@ -78,9 +79,9 @@ class Containers {
     return reinterpret_cast<T*>(std::exchange(next_, next_ + bytes));
   }
 
-  /// `may_recur` is false where nothing else leads to the container, which saves a table of them all.
+  /// `may_recur` is false if nothing else refers to the container. It then need not be remembered in `seen_`.
   bool open(PyObject* container, cubind_value& value, bool may_recur) {
-    // Python shares equal tuples on its own, so their identity means nothing.
+    // Python may use one object for equal tuples, so meeting one again does not mean shared data.
     if (!may_recur || PyTuple_CheckExact(container)) return open_new(container, value) != nullptr;
     PyObject* key = PyLong_FromVoidPtr(container);
     if (key == nullptr) return false;
@@ -140,7 +141,8 @@ class Containers {
     return true;
   }
 
-  /// Filling a container at once finds it in the cache. Deep ones wait in a list, to spare the stack.
+  /// Fills containers at once, while they are in the CPU's cache. Past kMostDepth they wait, to spare the
+  /// stack.
   bool fill_until(const Table* last) {
     if (depth_ == kMostDepth) return true;
     bool done = true;

@@ -25,7 +25,7 @@ struct Library {
   decltype(&cubind_buffer_zeros) buffer_zeros;
 } library;
 
-/// Any call can block, if only on a full queue.
+/// Calls the library with the GIL released, since any call can block when the device's queue is full.
 template <class Function, class... Arguments>
 cubind_status without_gil(Function function, Arguments... arguments) {
   PyThreadState* state = PyEval_SaveThread();
