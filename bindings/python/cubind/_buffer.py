@@ -43,6 +43,7 @@ from ._waiting import wait_to_read
 
 _NOT_READ = "a Buffer is device memory: call read() to copy it to the host"
 _pack_length = struct.Struct("q").pack
+_new_object = object.__new__
 
 
 def _packed_shape(shape: int | Sequence[int]) -> tuple[bytes, int]:
@@ -98,11 +99,9 @@ class Address(_DeviceMemory):
     __slots__ = ()
 
     def __repr__(self) -> str:
-        return (
-            f"<cubind.Address {self.address:#x} of {self.type.name}>"
-            if self._owner
-            else "<cubind.Address, released>"
-        )
+        if self._owner is None:
+            return "<cubind.Address, released>"
+        return f"<cubind.Address {self.address:#x} of {self.type.name}>"
 
 
 class Texture(Pointable):
@@ -274,11 +273,9 @@ class Buffer(_DeviceMemory):
         raise TypeMismatchError(_NOT_READ)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return (
-            (DLPACK_CUDA, int(self.device.id.partition(":")[2]))
-            if self.device.architecture
-            else (DLPACK_CPU, 0)
-        )
+        if not self.device.architecture:
+            return DLPACK_CPU, 0
+        return DLPACK_CUDA, int(self.device.id.partition(":")[2])
 
     def __dlpack__(
         self,
@@ -329,8 +326,9 @@ def allocate(
         function = lib.cubind_buffer_zeros if zeroed else lib.cubind_buffer_empty
         owner = make(function, device._handle, kind._handle, *_packed_shape(shape), queue)
     # This is the constructor written out, since calling it would add a tenth to the time.
-    buffer = object.__new__(Buffer)
-    buffer._handle, buffer._owner, buffer._type, buffer.device = owner.value, owner, kind, device
+    buffer = _new_object(Buffer)
+    buffer._handle, buffer._owner = owner.value, owner
+    buffer._type, buffer.device = kind, device
     return buffer
 
 

@@ -74,8 +74,6 @@ class Jagged(Pointable):
         return ask(lib.cubind_jagged_count, self._handle)
 
     def __repr__(self) -> str:
-        return (
-            f"<cubind.Jagged of {len(self)} rows, on {self.device.id}>"
-            if self._owner
-            else "<cubind.Jagged, released>"
-        )
+        if self._owner is None:
+            return "<cubind.Jagged, released>"
+        return f"<cubind.Jagged of {len(self)} rows, on {self.device.id}>"
