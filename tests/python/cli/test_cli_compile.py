@@ -92,7 +92,10 @@ def test_the_depfile_lists_nested_headers_as_make_spells_them(tmp_path: Path, ca
     assert empty_rules == [f"{file}:" for file in files]
 
 
-@pytest.mark.parametrize(("name", "is_known"), [('"my header.h"', True), ("HEADER", True), ("HEADER\n#define WHEN __TIME__", False)])
+@pytest.mark.parametrize(
+    ("name", "is_known"),
+    [('"my header.h"', True), ("HEADER", True), ("HEADER\n#define WHEN __TIME__", False)],
+)
 def test_ninja_rebuilds_when_a_header_may_have_changed(tmp_path: Path, name: str, is_known: bool) -> None:
     if shutil.which("ninja") is None:
         pytest.skip("needs Ninja")
