@@ -6,7 +6,6 @@
 #include "compile/components.h"
 #include "guard.h"
 #include "runtime/queue/graph.h"
-#include "runtime/stored_data.h"
 
 using namespace cubind;
 

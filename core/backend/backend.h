@@ -1,3 +1,5 @@
+// The one interface to a device, with `cuda/` and `host/` behind it. A backend moves bytes and runs code. It
+// knows nothing of types, handles or lifetimes: the runtime has checked every argument before it calls one.
 #pragma once
 
 #include <array>

@@ -37,8 +37,7 @@ class Device : public std::enable_shared_from_this<Device> {
 
   /// May collect first.
   Root allocate(std::uint64_t size, Segments segments, Queue* queue);
-  /// Has the collector hold memory that is not ours. Call `collector.collect_if_due` before taking that
-  /// memory.
+  /// Gives the collector memory that is not ours. The caller first calls `collector.collect_if_due`.
   Root borrow(AddressRange range, Segments segments, Terms terms);
 
   /// Copies at once, whether or not this thread is recording.

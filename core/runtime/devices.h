@@ -10,7 +10,7 @@ namespace cubind {
 std::uint32_t device_count();
 std::shared_ptr<Device> device_at(std::uint32_t index);
 
-/// "cuda", "cuda:N" or "host". Never falls back.
+/// Takes "cuda", "cuda:N" or "host". If there is no such device it fails, and never picks another.
 std::shared_ptr<Device> open_device(std::string_view id);
 
 /// The GPU that another library's memory or CUstream is on.

@@ -1,3 +1,8 @@
+// The handle table. The C API hands out numbers in place of pointers, so that a released, invented or
+// mistaken handle gets an error and cannot crash the process. Each handle is an index into a table of slots,
+// with the slot's generation and kind. A launch looks up several, so a lookup takes no lock: it adds one to
+// the slot's count of uses. A release only marks the slot, and whichever use ends last lets go of the object.
+// No handle is ever issued twice.
 #pragma once
 
 #include <atomic>
@@ -41,7 +46,7 @@ Handle issue_handle(HandleKind kind, std::shared_ptr<const void> object);
 void release_handle(Handle handle);
 Handle retain_handle(Handle handle);
 
-/// Takes no lock. The object outlives a release from another thread until `end_use`.
+/// The object outlives a release from another thread until `end_use`.
 HandleSlot& begin_use(Handle handle, HandleKind kind);
 void end_use(HandleSlot& slot) noexcept;
 

@@ -9,7 +9,10 @@
 
 namespace cubind {
 
-/// Named data that outlives every handle to it.
+class Device;
+
+/// Named data that outlives every handle to it. The first thread to ask for a name gets a claim on it, makes
+/// the data and stores it. Other threads that ask meanwhile wait, so the data is made once.
 class PersistentStore {
  public:
   /// A new handle to the data; or 0, and the caller must `store`. Waits while another thread makes it.
@@ -29,5 +32,8 @@ class PersistentStore {
   std::condition_variable settled_;
   std::map<std::string, Entry> entries_;
 };
+
+/// Ends a claim with a buffer or jagged array of that device, or with nothing if `data` is 0.
+void store_data(Device& device, const std::string& name, Handle data);
 
 }  // namespace cubind

@@ -59,7 +59,7 @@ class HandleResolver : public Resolver {
   void forget_types();
 
  private:
-  // A launch's few struct types need no allocation.
+  // The first few are held here, so that a launch with struct arguments allocates nothing.
   std::array<std::pair<Handle, TypeRef>, 8> first_;
   std::unordered_map<Handle, TypeRef> rest_;
 };

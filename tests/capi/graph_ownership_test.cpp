@@ -30,7 +30,7 @@ class GraphOwnership : public OnDevice {
     return read<int32_t>(make(cubind_buffer_wrap, device(), &memory));
   }
 
-  /// The buffer that a module owns shows in the statistics for as long as the module lives.
+  /// The buffer that a module points to shows in the statistics for as long as the module lives.
   void expect_module_kept(const std::function<void(cubind_module)>& work) const {
     const uint64_t before = statistics().bytes_in_use;
     Handle module = load(counter_source);
@@ -43,44 +43,44 @@ class GraphOwnership : public OnDevice {
 };
 CAPI_ON_BOTH_DEVICES(GraphOwnership);
 
-TEST_P(GraphOwnership, TheDestinationOfAFill) {
+TEST_P(GraphOwnership, AGraphKeepsAliveTheDestinationOfAFill) {
   EXPECT_EQ(written_by([](cubind_buffer to) { ok(cubind_buffer_fill(to, one(7).get(), 0)); }), Ints(4, 7));
 }
 
-TEST_P(GraphOwnership, TheDestinationOfAWrite) {
+TEST_P(GraphOwnership, AGraphKeepsAliveTheDestinationOfAWrite) {
   for (const Value& value : {many(Ints{1, 2, 3, 4}), many(Longs{1, 2, 3, 4})}) {
     EXPECT_EQ(written_by([&](cubind_buffer to) { ok(cubind_buffer_write(to, value.get(), 0)); }),
               (Ints{1, 2, 3, 4}));
   }
 }
 
-TEST_P(GraphOwnership, TheDestinationOfACopy) {
+TEST_P(GraphOwnership, AGraphKeepsAliveTheDestinationOfACopy) {
   Handle from = upload(many(Ints{1, 2, 3, 4}));
   EXPECT_EQ(written_by([&](cubind_buffer to) { ok(cubind_buffer_copy(to, from, 0)); }), (Ints{1, 2, 3, 4}));
 }
 
-TEST_P(GraphOwnership, TheBufferBehindAStridedDestination) {
+TEST_P(GraphOwnership, AGraphKeepsAliveTheBufferBehindAStridedDestination) {
   const auto fill_odd = [](cubind_buffer to) {
     ok(cubind_buffer_fill(make(cubind_buffer_slice, to, 0, 1, 2, 2), one(7).get(), 0));
   };
   EXPECT_EQ(written_by(fill_odd), (Ints{0, 7, 0, 7}));
 }
 
-TEST_P(GraphOwnership, TheSourceOfACopy) {
+TEST_P(GraphOwnership, AGraphKeepsAliveTheSourceOfACopy) {
   Handle from = upload(many(Ints{1, 2, 3, 4})), to = zeros(CUBIND_I32, 4);
   replay_without(from, [&] { ok(cubind_buffer_copy(to, from, 0)); });
   EXPECT_EQ(read<int32_t>(to), (Ints{1, 2, 3, 4}));
 }
 
-TEST_P(GraphOwnership, TheModuleOfASymbolWrite) {
+TEST_P(GraphOwnership, AGraphKeepsAliveTheModuleOfASymbolWrite) {
   expect_module_kept([](cubind_module module) { ok(write(module, "amount", one(7))); });
 }
 
-TEST_P(GraphOwnership, TheModuleOfASymbolWriteThatConverts) {
+TEST_P(GraphOwnership, AGraphKeepsAliveTheModuleOfASymbolWriteThatConverts) {
   expect_module_kept([](cubind_module module) { ok(write(module, "scale", one(7))); });
 }
 
-TEST_P(GraphOwnership, TheModuleOfAnUpdate) {
+TEST_P(GraphOwnership, AGraphKeepsAliveTheModuleOfAnUpdate) {
   expect_module_kept(
       [](cubind_module module) { ok(cubind_module_update(module, one(7).named("amount").get(), 1, 0)); });
 }

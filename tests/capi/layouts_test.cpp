@@ -119,7 +119,7 @@ TEST_P(Layouts, ARefusedAppendOfManyRowsLeavesTheEarlierOnesAndAtMostOneBlock) {
   EXPECT_LT(statistics().bytes_in_use - before, block);
 }
 
-TEST_P(Layouts, AnArrayOfStructsOwnsWhatItsPointersWereGiven) {
+TEST_P(Layouts, AnArrayOfStructsKeepsAliveWhatItsPointersWereGiven) {
   struct HostSpan {
     int32_t n;
     cubind_value data;

@@ -81,7 +81,7 @@ TEST_P(Snapshots, APartIsConvertedIntoAHostStruct) {
   EXPECT_EQ(as_node(node.next).value, 2);
 }
 
-TEST_P(Snapshots, OneOfAPointerSymbolFollowsItToNullOrToItsArray) {
+TEST_P(Snapshots, ASnapshotOfAPointerSymbolFollowsItToNullOrToItsArray) {
   Handle symbol = make(cubind_module_symbol, load(counter_source), "data");
   cubind_value target{};
   Handle unbound = make(cubind_snapshot_take, symbol, 1, 0);

@@ -147,7 +147,7 @@ TEST_P(Threads, OnlyOneOfManyReleasesSucceeds) {
   EXPECT_EQ(released, buffers.size());
 }
 
-TEST_P(Threads, OneMakesPersistentRowsAndAllAppendToThem) {
+TEST_P(Threads, OneThreadMakesPersistentRowsAndAllAppendToThem) {
   std::atomic<int> makers{0};
   on_each_thread([&](int i) {
     Handle rows = make(cubind_device_claim, device(), "rows");

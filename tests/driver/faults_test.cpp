@@ -57,7 +57,7 @@ TEST(Faults, AnIllegalAddressNamesTheLatestLaunchesAndIsRepeated) {
   });
 }
 
-TEST(Faults, OneThatAReleaseRunsIntoIsReportedByTheNextCall) {
+TEST(Faults, AFaultThatAReleaseRunsIntoIsReportedByTheNextCall) {
   in_new_process({}, [] {
     Handle device = open();
     ok(launch(module_of(device, "kernels"), "insist", 1, {one(0)}));
@@ -65,7 +65,7 @@ TEST(Faults, OneThatAReleaseRunsIntoIsReportedByTheNextCall) {
   });
 }
 
-TEST(Faults, OneOnAnotherDeviceDoesNoHarm) {
+TEST(Faults, AFaultOnAnotherDeviceDoesNoHarm) {
   in_new_process({.devices = 2}, [] {
     Handle broken = open("cuda:0"), sound = open("cuda:1");
     ok(launch(module_of(broken, "kernels"), "crash", 1, {}));

@@ -101,7 +101,7 @@ TEST(LargeCopies, ATransposeIsConvertedInRowsThatDoNotDivideAChunk) {
   in_new_process({}, [] { expect_transposed(601, 1001); });
 }
 
-TEST(LargeCopies, AndInRowsThatAreLargerThanAChunk) {
+TEST(LargeCopies, RowsThatAreLargerThanAChunkAreConvertedWhole) {
   in_new_process({}, [] { expect_transposed(2, 300'001); });
 }
 

@@ -16,15 +16,15 @@ void expect_unavailable(const scripted::Setup& setup, std::initializer_list<cons
 
 TEST(Driver, AnOldOneIsRefusedWithBothVersions) { expect_unavailable({.version = 12020}, {"12.2", "12.4"}); }
 
-TEST(Driver, OneThatLacksAFunctionIsRefused) {
+TEST(Driver, ADriverThatLacksAFunctionIsRefused) {
   expect_unavailable({.missing_function = "cuFuncGetParamInfo"}, {"cuFuncGetParamInfo", "Update"});
 }
 
-TEST(Driver, OneThatDoesNotStartIsNoReasonToFallBack) {
+TEST(Driver, ADriverThatDoesNotStartIsNoReasonToFallBack) {
   expect_unavailable({.init = CUDA_ERROR_SYSTEM_DRIVER_MISMATCH}, {"does not start"});
 }
 
-TEST(Driver, OneThatAnotherLibraryStartedBeforeAForkRecommendsSpawn) {
+TEST(Driver, ADriverThatAnotherLibraryStartedBeforeAForkRecommendsSpawn) {
   expect_unavailable({.init = CUDA_ERROR_NOT_INITIALIZED}, {"spawn"});
 }
 

@@ -77,7 +77,7 @@ TEST_P(Pinned, AReadWithNoStreamBlocksButIsNotStaged) {
   });
 }
 
-TEST_P(Pinned, ItIsStillNotStagedAfterAnotherBlocksRelease) {
+TEST_P(Pinned, AWriteFromAPinnedBlockIsStillNotStagedAfterAnotherBlocksRelease) {
   in_new_process({}, [] {
     const PinnedScene s(GetParam());
     void* other = nullptr;

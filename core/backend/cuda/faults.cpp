@@ -39,7 +39,8 @@ bool FaultLog::launches_wait() {
 }
 
 void FaultLog::move_to_front(const char* name) {
-  // Two threads can lose a name between them. That costs a hint, where a lock would cost every launch.
+  // If two threads launch at once, one name may be lost. That only makes a fault's message less complete,
+  // while a lock would slow every launch.
   const char* carried = name;
   for (std::atomic<const char*>& entry : recent_) {
     const char* displaced = entry.load(std::memory_order_relaxed);

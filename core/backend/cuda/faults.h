@@ -19,7 +19,7 @@ class FaultLog {
   /// Whether CUBIND_SYNC asks for a wait after each launch.
   static bool launches_wait();
 
-  /// `name` is a lasting one.
+  /// `name` must come from `lasting`.
   void note(const char* name) {
     if (recent_[0].load(std::memory_order_relaxed) != name) move_to_front(name);
   }

@@ -173,8 +173,6 @@ void Streams::follow(CudaQueue& queue) {
 }
 
 CUstream Streams::after_all_work() {
-  // The legacy stream comes after everything, but everything later waits for it, which would join two named
-  // streams. So while one of them is busy, a stream of our own follows them.
   const std::scoped_lock lock(mutex_);
   if (following_ && context.cuda.StreamQuery(follower_) == CUDA_SUCCESS) following_ = false;
   for (CudaQueue* queue : named_) follow(*queue);

@@ -1,3 +1,11 @@
+// The order of work on a GPU. Work on the default stream comes after all earlier work and before all later
+// work, and two named streams must not wait for each other. The driver gives that order for free between its
+// legacy stream and blocking streams, so cubind uses those. Another library's stream may be non-blocking, so
+// it is joined to the legacy stream with events, and only when one of the two has had work since.
+//
+// A free must follow the work on every stream, but on the legacy stream it would make each named stream wait
+// for the others. So while a named stream is busy, frees go to a helper stream, the follower, which waits for
+// them all.
 #pragma once
 
 #include "backend/backend.h"
@@ -33,8 +41,6 @@ class CudaQueue final : public Queue {
   Streams& owner_;
 };
 
-/// A GPU's streams. Ours are blocking streams, which the driver orders with the legacy default one. Events do
-/// the same for foreign ones.
 class Streams {
  public:
   /// Work for one stream: holds the context, and notes the use afterwards.
@@ -92,7 +98,8 @@ class Streams {
   std::mutex mutex_;
   std::vector<CudaQueue*> named_;
   CUstream follower_ = nullptr;
-  /// Never has work, so an event in it comes after the legacy stream's, and joins no other two streams.
+  /// A stream that never has work. An event in it marks the end of the legacy stream's work. An event in the
+  /// legacy stream itself would also make each named stream wait for the others.
   CUstream witness_ = nullptr;
   CUevent fence_ = nullptr;
   std::atomic<bool> has_foreign_{false};

@@ -1,3 +1,6 @@
+// Arrays that cross between cubind and another library, with no copy. A borrowed array becomes an allocation
+// like any other, so it lives for as long as something uses it or points to it. The two libraries' streams
+// are joined when an array crosses and again when it goes back, so neither sees the other's unfinished work.
 #pragma once
 
 #include <functional>

@@ -16,7 +16,7 @@ void EndedLoans::poll() {
   std::list<Ended> finished;
   {
     const std::scoped_lock lock(mutex_);
-    // Each comes after all the work before it, so they finish in order.
+    // Each marker follows all earlier work, so the loans finish in order and the search can stop early.
     const auto busy =
         std::ranges::find_if(ended_, [](const Ended& loan) { return loan.done && !loan.done->reached(); });
     finished.splice(finished.end(), ended_, ended_.begin(), busy);

@@ -1,3 +1,6 @@
+// The general way to turn a caller's values into a kernel's parameter bytes: by position or name, with
+// structs, host data and inout data, and with a message for each refusal. plain_launch.h is the fast way for
+// the common case.
 #pragma once
 
 #include <memory_resource>

@@ -21,7 +21,7 @@ class BoundLaunch : public std::enable_shared_from_this<BoundLaunch> {
   void repeat(std::uint64_t times);
   void run_with(std::span<const RawValue> overrides);
 
-  /// Records the launch, and makes the graph own it.
+  /// Records the launch, and makes the graph keep it alive.
   void record(Graph& graph, std::uint64_t times);
 
  private:

@@ -43,7 +43,8 @@ void Graph::add(PointerWrite write) {
 
 void Graph::add(const Graph& inner, std::uint64_t times) {
   if (inner.commands_.empty()) return;
-  // Not the graph itself: a long chain of graphs would be released by recursion.
+  // Keeping the inner graph itself would be simpler, but releasing a long chain of them would then overflow
+  // the stack.
   for (const auto& owner : inner.owners_) keep(owner);
   add(inner.commands_, times);
   const auto lock = lock_for_recording();

@@ -1,3 +1,6 @@
+// Recording. While a thread records, each `Work` of that thread adds its commands to the Graph and does not
+// run them. The Graph keeps a root for all that they mention. This is a list of our own, and no stream
+// capture, because a capture is broken by any free that Python's or .NET's garbage collector makes meanwhile.
 #pragma once
 
 #include <set>
@@ -7,7 +10,6 @@
 
 namespace cubind {
 
-/// Recorded work, and everything that it mentions.
 class Graph {
  public:
   static constexpr HandleKind kKind = HandleKind::Graph;

@@ -31,7 +31,8 @@ void Repeater::run(std::span<const Command> commands, std::uint64_t times, Queue
                            kMostCommands * kRunsPerBuild);
   if (commands.size() > 1 && !batches_.contains(1)) build(commands, 1);
 
-  // Equal batches leave the least over. Each new one at least doubles the last, so there are few.
+  // The runs are split into equal batches, which leaves the fewest to launch singly. A new batch is built
+  // only if it is at least twice as long as the last, so there are never many.
   const std::uint64_t most = std::max<std::uint64_t>(commands_run_ / kRunsPerBuild / commands.size(), 1);
   const std::uint64_t wanted = times / ((times - 1) / most + 1);
   const auto above = batches_.upper_bound(times);

@@ -9,7 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The driver has no wait with a limit. Its own spins, as this does until a nap no longer matters.
+/// The driver has no wait with a time limit, so this polls. It spins at first, as the driver's own wait does,
+/// and sleeps between polls once the wait is so long that the delay does not matter.
 template <class Done>
 bool poll_for(std::chrono::microseconds limit, const Done& done) {
   const auto start = std::chrono::steady_clock::now();

@@ -47,7 +47,7 @@ void Work::run(const Command& command) const {
 void Work::write(Address to, ByteView bytes) const {
   if (!graph_ || bytes.empty()) return device.upload(to, bytes, queue_);
   const Root recorded = device.allocate(bytes.size(), {}, nullptr);
-  // Not Device::upload: the recording holds the bytes of this moment, even if they are pinned.
+  // Device::upload would read pinned memory later, and the recording must have the bytes of this moment.
   device.backend().upload(recorded->address, bytes, nullptr);
   device.count_upload(bytes.size());
   keep(recorded);

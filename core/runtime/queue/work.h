@@ -19,7 +19,7 @@ class Work {
   [[nodiscard]] Queue* queue() const { return graph_ ? nullptr : queue_; }
   [[nodiscard]] Graph* graph() const { return graph_.get(); }
 
-  /// Makes a recording own something that its steps use.
+  /// In a recording, makes the graph keep alive something that its steps use.
   void keep(std::shared_ptr<const void> owner) const;
   /// Memory for the steps of this operation alone.
   [[nodiscard]] BufferRef scratch(const Buffer& like) const;

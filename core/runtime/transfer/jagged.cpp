@@ -34,7 +34,7 @@ Jagged::Jagged(Device& owner, const TypeRef& element)
 
 void Jagged::append_row(const RawValue& raw) {
   const Upload::Target row = upload_.place_row(upload_.open(raw), *pointer_type_);
-  // A buffer's own elements may be parts of the row's, or arrays of them.
+  // The length comes from the bytes, since a buffer of floats can be a row of float4, and so on.
   const std::uint64_t length = row.size / std::max<std::uint64_t>(pointer_type_->element->size, 1);
   if (length > std::numeric_limits<std::int32_t>::max()) {
     throw Refusal(Status::BadValue,
@@ -69,7 +69,7 @@ void Jagged::try_append(std::span<const RawValue> rows, const std::map<Handle, B
         append_row(row);
         if (upload_.gathered_size() < kMostGathered) continue;
         upload_rows();
-        // Earlier rows have gone with it, so a failure can no longer take this upload back.
+        // If this upload also held rows of earlier calls, it must be kept even if a later row is refused.
         if (std::exchange(mark, {}).size != 0) uploads = uploaded_.size();
       }
     } catch (const Refusal& refusal) {

@@ -148,8 +148,8 @@ const std::byte* Snapshot::copy_of(const Buffer& buffer, Queue* queue) {
       return block.data.get() + (buffer.address - block.address);
     }
   }
-  // One view of a huge buffer costs only its own bytes. A second suggests many, as with rows, so all is
-  // taken.
+  // The first view of an allocation is copied alone, since the allocation may be huge. A second view suggests
+  // that many follow, as with rows, so then the whole allocation is copied at once.
   const Address start = blocks.empty() ? buffer.address : buffer.allocation->address;
   const std::uint64_t size = blocks.empty() ? buffer.size() : buffer.allocation->size;
   std::byte* data = blocks.emplace_back(Block{start, size, host_bytes(size)}).data.get();
@@ -159,7 +159,8 @@ const std::byte* Snapshot::copy_of(const Buffer& buffer, Queue* queue) {
 
 void Snapshot::visit_later(const Buffer& buffer, const std::byte* data) {
   if (!has_pointers(*buffer.type)) return;
-  // A list threaded through one array has a pointer to each element, and each of them sees the whole tail.
+  // A pointer into an array stands for the rest of it. With a pointer to each element, as in a linked list,
+  // visiting each rest anew would take quadratic time.
   const std::byte* end = data + buffer.size();
   const std::byte*& visited_from = visited_.try_emplace({end, buffer.type->id}, end).first->second;
   if (data >= visited_from) return;

@@ -1,3 +1,7 @@
+// Reading device memory. Plain data is downloaded straight into the caller's memory. Anything else is first
+// copied to the host in the device's own layout, as a Snapshot, and converted from there. A snapshot looks up
+// each pointer while it is taken, so it stays right whatever the device does later. A deep one also copies
+// all that the pointers lead to, each array once, so that sharing and cycles are kept.
 #pragma once
 
 #include <set>
@@ -80,7 +84,7 @@ class Snapshot {
   std::unordered_map<const Allocation*, std::vector<Block>> blocks_;
   std::unordered_map<const std::byte*, Target> targets_;
   std::vector<Unvisited> unvisited_;
-  /// For the end of an array and its element type, where the visited part starts.
+  /// How far back from its end each array has been visited, by that end and its element type.
   std::map<std::pair<const std::byte*, std::uint64_t>, const std::byte*> visited_;
   std::set<Shape> part_shapes_;
   std::mutex mutex_;

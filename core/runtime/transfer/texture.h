@@ -4,8 +4,8 @@
 
 namespace cubind {
 
-/// A texture object, as a buffer with no elements whose address is the object's number. Modules, structs,
-/// launches and graphs then own it just as they own memory.
+/// A texture is a buffer with no elements, whose address is the texture object. So pointers, launches and
+/// graphs keep it alive just as they do memory.
 BufferRef make_texture(const BufferRef& data, const Sampling& sampling);
 
 }  // namespace cubind

@@ -7,7 +7,7 @@
 namespace cubind {
 
 BufferRef new_buffer(Device& device, const TypeRef& type, ShapeView shape, bool zeroed, const Stream* stream);
-/// A null `type` stands for the value's own.
+/// If `type` is null, the buffer gets the value's own type.
 BufferRef upload_buffer(Device& device, const RawValue& raw, TypeRef type, const Stream* stream);
 
 void write(const Buffer& buffer, const RawValue& raw, const Stream* stream);

@@ -12,8 +12,7 @@
 namespace cubind {
 namespace {
 
-// An array of this size gets its own allocation: it needs no host copy, and is freed as soon as it is
-// replaced.
+// An array of this size gets its own allocation: it needs no host copy, and can be freed alone.
 constexpr std::uint64_t kLargeArray = std::uint64_t{1} << 20;
 // Deeper pointers wait in a list, so that a long chain does not exhaust the stack. Each level of
 // nesting on the way to a pointer takes stack too, and so counts.
@@ -251,7 +250,7 @@ PointerWrite Upload::finish(const Root& low, std::uint64_t split, const Root& hi
   const auto address_of = [&](std::uint64_t offset) {
     return offset < split ? low->address + offset : high->address + (offset - split);
   };
-  // Until the upload has worked the offsets must stay offsets, since a jagged array tries again.
+  // If the upload fails the offsets are put back, since a jagged array keeps its rows and tries again.
   std::vector<std::uint64_t> before;
   before.reserve(offsets_.size());
   for (std::byte* slot : offsets_) store(slot, address_of(before.emplace_back(load<std::uint64_t>(slot))));

@@ -1,3 +1,8 @@
+// Host values with pointers in them, on their way to the device. A pointer may be given host data, which may
+// have pointers of its own, so one value can be a million small arrays. To cost one allocation and one copy,
+// they are gathered into one block on the host. Its address is not known until `commit` allocates it, so a
+// pointer into it holds an offset until then. Nothing that the device can see changes before every value has
+// been accepted.
 #pragma once
 
 #include "base/address_table.h"
@@ -7,8 +12,6 @@
 
 namespace cubind {
 
-/// Converts values whose pointers take buffers or host data. The host data is gathered into one allocation,
-/// which `commit` makes, so that a million small arrays cost one copy.
 class Upload final : public HandleResolver {
  public:
   /// What the values are for, which decides whether a kernel's writes to host data would be lost.
