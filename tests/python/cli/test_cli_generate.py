@@ -98,6 +98,8 @@ def test_a_number_in_a_template_has_no_suffix(tmp_path: Path) -> None:
         ("heat\N{EN DASH}sim\N{HORIZONTAL ELLIPSIS}", "HeatSim"),
         ("«wärme»\N{NO-BREAK SPACE}2\N{MULTIPLICATION SIGN}2", "Wärme22"),
         ("流体\N{FULLWIDTH LEFT PARENTHESIS}新\N{FULLWIDTH RIGHT PARENTHESIS}\N{ROCKET}", "流体新"),
+        ("cost\N{THAI CURRENCY SYMBOL BAHT}sum\N{ETHIOPIC FULL STOP}", "CostSum"),
+        ("\N{ARABIC-INDIC DIGIT THREE}d", "_\N{ARABIC-INDIC DIGIT THREE}d"),
     ],
 )
 def test_only_the_letters_and_digits_of_a_file_name_its_class(tmp_path: Path, stem: str, name: str) -> None:
