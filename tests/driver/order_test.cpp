@@ -166,6 +166,28 @@ TEST(Loans, ABorrowedArrayIsOrderedWithItsProducerAndGivenBackAfterItsLastUse) {
   });
 }
 
+TEST(Loans, AProducerWaitsOnceItsArrayIsLetGoEvenIfOnlyACollectionCanFreeIt) {
+  for (const bool table_goes_last : {false, true}) {
+    in_new_process({}, [&] {
+      Scene s(false);
+      const cubind_foreign_array array{
+          .address = scripted::allocate(0, 4), .type = CUBIND_I32, .stream = scripted::create_stream(0)};
+      scripted::put(array.stream, array.address, 4);
+      Handle borrowed = make(cubind_buffer_wrap, s.device, &array);
+      Handle table = make(cubind_buffer_upload, s.device, list({pointer_to(borrowed)}).get(),
+                          make(cubind_type_find, 0, "int*"), 0);
+      // A second wrapper with no stream stands for a kernel that reaches the array through the table.
+      const cubind_foreign_array same{.address = array.address, .type = CUBIND_I32};
+      Handle through_table = make(cubind_buffer_wrap, s.device, &same);
+      (table_goes_last ? borrowed : table).release();
+      s.stall(s.a);
+      s.put(s.a, through_table, 5);
+      (table_goes_last ? table : borrowed).release();
+      EXPECT_EQ(scripted::get(array.stream, array.address), 5);
+    });
+  }
+}
+
 TEST(Loans, ALentBufferIsOrderedWithItsConsumerAndOutlastsItsWork) {
   in_new_process({}, [] {
     Scene s(false);

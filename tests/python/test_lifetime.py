@@ -17,6 +17,7 @@ union Either { float* p; double x; };
 __device__ const float* table;
 __device__ float *A, *B;
 __device__ Box* boxes;
+__device__ Row pair;
 __device__ void* untyped;
 __global__ void set(const float* p) { table = p; }
 __global__ void set_member(Row row) { table = row.data; }
@@ -161,6 +162,25 @@ def test_structs_that_were_read_into_an_array_can_be_uploaded_after_their_buffer
     assert churn(dev) == before + 4
     rows = dev.array(saved, mod.type("Row"))
     assert [row["data"].tolist() for row in rows.read(deep=True)] == [DATA, DATA]
+
+
+@pytest.mark.parametrize("kind", ["float*", "float*[1]"])
+def test_pointers_that_were_read_keep_their_targets_only_as_long_as_the_result(dev, kind):
+    before = churn(dev)
+    saved = dev.array([data(dev)], "float*").view(kind).read()
+    churn(dev)
+    assert dev.array(saved.ravel(), "float*").read(deep=True)[0].tolist() == DATA
+    del saved
+    assert churn(dev) == before
+
+
+def test_a_global_that_was_read_with_a_dtype_can_be_written_back_after_it_was_rebound(dev, mod):
+    mod["pair"] = {"n": 4, "data": DATA}
+    saved = mod.symbol("pair").read(dtype=mod.type("Row"))
+    mod["pair.data"] = None
+    churn(dev)
+    mod["pair"] = saved
+    assert mod["pair.data"].read().tolist() == DATA
 
 
 def test_a_functions_static_keeps_its_target_alive(dev, mod):

@@ -37,6 +37,7 @@ from ._native import lib
 from ._results import Shape, Snapshot, shape_at, with_wide_integers
 from ._speedups import Owner, allocate_simple
 from ._stream import StreamLike, stream_handle
+from ._targets import keep_with_output, keep_with_result, with_room_for_keeper
 from ._type import DType, Type, unshared
 from ._values import describe
 from ._waiting import wait_to_read
@@ -187,6 +188,8 @@ class Buffer(_DeviceMemory):
             call_allocating(lib.cubind_buffer_read, self._handle, destination, stream_handle(stream))
         else:
             read_into(lib.cubind_buffer_read, self, result, stream)
+        if kind._info.has_pointers:
+            (keep_with_result if out is None else keep_with_output)(result, self.copy(stream))
         return with_wide_integers(result, kind) if out is None and dtype is None else result
 
     def copy(self, stream: StreamLike = None) -> Buffer:
@@ -351,12 +354,10 @@ def snapshot(
 def empty_for(kind: Type, shape: Shape, dtype: TypeLike | None) -> NDArray[Any]:
     """An array for elements of a type. A plain `dtype` replaces the numbers inside its arrays and vectors."""
     own = readable_dtype(kind)
-    if dtype is None:
-        return new_array(shape, unshared(own))
-    wanted = as_dtype(dtype)
-    return new_array(
-        shape + (own.shape if wanted.kind != "c" and not wanted.shape and not wanted.names else ()), wanted
-    )
+    wanted = unshared(own) if dtype is None else as_dtype(dtype)
+    if dtype is not None and wanted.kind != "c" and not wanted.shape and not wanted.names:
+        shape += own.shape
+    return new_array(shape, with_room_for_keeper(wanted) if kind._info.has_pointers else wanted)
 
 
 def read_into(function: Callable[..., int], source: Handle, out: NDArray[Any], stream: StreamLike) -> None:

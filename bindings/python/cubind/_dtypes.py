@@ -15,6 +15,7 @@ from ._errors import ArgumentError, Error, NotFoundError, TypeMismatchError
 from ._handle import Pointable, make, retained, text
 from ._host_limits import checked_dtype
 from ._native import lib
+from ._targets import has_keeper
 from ._type import COMPLEX, SCALARS, SMALL_FLOATS, DType, Origin, Type, record_dtype, scalar_dtype
 
 TypeLike: TypeAlias = Type | DTypeLike
@@ -68,9 +69,11 @@ def type_of(dtype: DType) -> Type:
         if len(_known) >= 1024:
             _known.clear()
         try:
-            entry = _known[id(dtype)] = (_describe(dtype), dtype, dtype.names)
+            entry = (_describe(dtype), dtype, dtype.names)
         except RecursionError:
             raise ArgumentError("the dtype is nested too deeply") from None
+        if not has_keeper(dtype):
+            _known[id(dtype)] = entry
     return entry[0]
 
 

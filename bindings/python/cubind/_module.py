@@ -16,6 +16,7 @@ from ._memory import names_at
 from ._native import lib
 from ._speedups import Owner, speed_up_write, update_module, write_symbol
 from ._stream import StreamLike, stream_handle
+from ._targets import keep_with_result
 from ._type import Type
 from ._values import Values, describe
 from ._waiting import wait_to_read
@@ -60,6 +61,8 @@ class Symbol(Resource):
             result = new_array((count,) if count > 1 else (), dtype)
         wait_to_read(self.device._handle, stream_handle(stream))
         read_into(lib.cubind_symbol_read, self, result, stream)
+        if self.type is not None and self.type._info.has_pointers:
+            keep_with_result(result, snapshot(self, self.device, False, stream))
         result.flags.writeable = False
         return result[()]
 

@@ -5,6 +5,8 @@
 namespace cubind {
 namespace {
 
+constexpr std::uint64_t kLegacyStream = 1;
+
 class Loan final : public Resource {
  public:
   Loan(Device& device, std::uint64_t stream) : device_(device), stream_(stream) {}
@@ -58,7 +60,10 @@ BufferRef borrow(Device* device, ForeignArray array) {
   const auto loan = std::make_shared<Loan>(*device, array.stream);
   Root allocation =
       device->borrow({array.address, extent}, contiguous ? Segments(array.type, array.shape) : Segments(),
-                     {.lender = loan, .read_only = array.read_only, .has_owner = array.give_back != nullptr});
+                     {.lender = loan,
+                      .read_only = array.read_only,
+                      .has_owner = array.give_back != nullptr,
+                      .producer_stream = array.stream == kLegacyStream ? 0 : array.stream});
   auto buffer = std::make_shared<const Buffer>(Buffer{device, std::move(allocation), array.address,
                                                       std::move(array.type), std::move(array.shape),
                                                       std::move(array.strides), contiguous});

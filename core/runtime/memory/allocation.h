@@ -16,6 +16,8 @@ struct Terms {
   bool has_owner = true;          ///< False for a bare address, whose memory the caller keeps alive.
   bool is_global = false;         ///< A pointer into a global reads as an address, not as a buffer.
   std::uint64_t other_bytes = 0;  ///< What the lender holds besides, such as a texture's texels.
+  std::uint64_t producer_stream =
+      0;  ///< The CUstream of another library's array, unless it is the default one.
 };
 
 /// A block of device memory. Its device's Collector owns it, and decides when it is freed.

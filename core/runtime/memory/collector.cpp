@@ -32,7 +32,7 @@ Root Collector::root_of(Allocation* allocation, std::unique_lock<std::mutex>& lo
   if (allocation == nullptr) return nullptr;
   if (allocation->roots_ == 0) {
     if (allocation->traced()) traced_roots_.insert(allocation);
-    if (allocation->exposed()) candidates_.erase(allocation);
+    drop_candidate(*allocation);
   }
   ++allocation->roots_;
   // If the shared_ptr cannot be made it calls `release`, which takes the lock.
@@ -55,20 +55,41 @@ void Collector::release(Allocation& allocation) noexcept {
       cost_.bytes -= std::min(cost_.bytes, allocation.size);
     }
   }
+  const std::uint64_t producer = allocation.terms.producer_stream;
+  const bool may_end_a_loan = allocation.traced() || producer != 0;
   if (allocation.exposed() && !traced_roots_.empty()) {
     candidates_.insert(&allocation);
+    if (producer != 0) ++producers_[producer];
     if (!is_counted) add_garbage({allocation.weight(), 1});
-    return;
+  } else {
+    freed = remove(allocation);
+    // With no pointer left to start from, nothing can lead to a candidate.
+    while (traced_roots_.empty() && !candidates_.empty()) also_freed.push_back(remove(**candidates_.begin()));
   }
-  freed = remove(allocation);
-  // With no pointer left to start from, nothing can lead to a candidate.
-  while (traced_roots_.empty() && !candidates_.empty()) also_freed.push_back(remove(**candidates_.begin()));
+  if (may_end_a_loan) order_producers();
+}
+
+// Another library may use its array as soon as the last user here has let go, so its stream must wait for our
+// work from then on. Whether that was the last user is known only at the next collection, which is too late.
+void Collector::order_producers() noexcept {
+  for (const auto& [stream, count] : producers_) {
+    try {
+      backend_.lead_stream(stream);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): a release never fails, and the device's next call will
+    }
+  }
+}
+
+void Collector::drop_candidate(Allocation& allocation) {
+  const std::uint64_t producer = allocation.terms.producer_stream;
+  if (candidates_.erase(&allocation) != 0 && producer != 0 && --producers_[producer] == 0)
+    producers_.erase(producer);
 }
 
 std::unique_ptr<Allocation> Collector::remove(Allocation& allocation) {
   if (allocation.exposed() || allocation.traced()) {
     views_.forget(allocation);
-    candidates_.erase(&allocation);
+    drop_candidate(allocation);
   }
   return table_.remove(allocation);
 }

@@ -96,6 +96,8 @@ class Collector {
   void start_tracing(Allocation& allocation, std::uint8_t word_step);
   static bool needs_tracing(const Allocation& allocation, const Type& pointer);
   std::unique_ptr<Allocation> remove(Allocation& allocation);
+  void drop_candidate(Allocation& allocation);
+  void order_producers() noexcept;
   /// Counts what the anchors in `range` lead to as possible garbage.
   void drop_anchors(AddressRange range);
   void add_garbage(Amount amount);
@@ -109,7 +111,8 @@ class Collector {
   std::mutex mutex_;  ///< Taken last. It guards the rest, and is never held while the device is waited for.
   AllocationTable table_;
   std::unordered_set<Allocation*> candidates_;
-  std::unordered_set<Allocation*> traced_roots_;  ///< If there is none, there is no candidate either.
+  std::unordered_set<Allocation*> traced_roots_;    ///< If there is none, there is no candidate either.
+  std::map<std::uint64_t, std::size_t> producers_;  ///< How many candidates have each `producer_stream`.
   BoundViews views_;
   std::vector<Anchor> anchors_;  ///< By slot.
   Amount garbage_;               ///< What may have become garbage since the last collection began.
