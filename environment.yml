@@ -23,7 +23,6 @@ dependencies:
   - dlpack
   - zstd
   - lz4-c
-  - reproc
   - utfcpp
   - libutf8proc
   - cli11

@@ -14,7 +14,7 @@ mkdir -p "$bundle"/build/{bin,lib} dist
 touch "$bundle/.bundle"
 
 git ls-files -z --cached --others --exclude-standard -- \
-  run scripts pyproject.toml LICENSE README.md docs capi/include bindings/python samples tests |
+  run scripts pyproject.toml LICENSE README.md CHANGELOG.md docs capi/include bindings/python samples tests |
   tar --null --files-from=- --ignore-failed-read -c | tar -x -C "$bundle"
 
 built=("$CUBIND_BUILD_DIR"/bin/* "$CUBIND_BUILD_DIR"/lib/*.so*)

@@ -344,7 +344,7 @@ typedef struct cubind_program_info {
   const char* const* targets;
   const char* log; /**< The compiler's warnings. */
   /** The absolute paths of its source files, and of your headers that they may include. There are none if it
-   *  was loaded, or if they cannot all be known, as when a macro names a header. */
+   *  was loaded, or if they cannot all be known, as when an option may name a file. */
   const char* const* files;
   uint64_t file_count;
 } cubind_program_info;

@@ -43,7 +43,7 @@ std::string with_prefix(const PtxModule& ptx, const Symbols& symbols, std::strin
   for (PtxTokens tokens(ptx.text); !tokens.peek().empty();) {
     const std::string_view token = tokens.take();
     if (!symbols.contains(token) || opcodes.contains(token.data())) continue;
-    out.append(copied, token.data()).append(prefix);
+    out.append(copied, &token.front()).append(prefix);
     copied = token.data();
   }
   return out.append(copied) + '\0';
