@@ -223,6 +223,9 @@ class Backend : public Resource {
   /// Blocks until `queue` is idle; for null, until all are.
   virtual void synchronize(Queue* queue) = 0;
 
+  /// Whether kernels can reach the address, as far as the device can tell.
+  [[nodiscard]] virtual bool has_address(Address address) = 0;
+
   // What follows has to do with CUDA itself. The defaults suit a device that runs all work at once.
   virtual std::unique_ptr<Texture> create_texture(const TextureSource& /*source*/,
                                                   const Sampling& /*sampling*/) {
@@ -239,8 +242,6 @@ class Backend : public Resource {
   /// Makes such a stream wait for all work so far. The result marks the end of that work, or is null if it is
   /// done.
   virtual std::unique_ptr<Marker> lead_stream(std::uint64_t /*stream*/) { return nullptr; }
-  /// Whether kernels can reach the address, as far as the device can tell.
-  [[nodiscard]] virtual bool has_address(Address address) { return address != 0; }
 
   void run(const Command& command, Queue* queue) {
     if (const auto* call = std::get_if<Call>(&command)) return launch(*call, queue);

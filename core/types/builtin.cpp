@@ -151,6 +151,11 @@ const Type& string_type() { return builtins().string; }
 const Type& raw_byte_type() { return *builtins().raw_byte; }
 const Type& texture_type() { return builtins().texture; }
 
+const Type& unknown_pointer_type() {
+  static const auto* const type = new Type(pointer_to(&void_type(), false));
+  return *type;
+}
+
 const Type* find_builtin(std::string_view name) {
   if (name.starts_with("std::")) name.remove_prefix(5);
   const auto found = builtins().names.find(name);

@@ -19,6 +19,10 @@ const Type& raw_byte_type();
 /// cudaTextureObject_t. It is a Pointer to an Opaque type, so that it is checked and owned as one.
 const Type& texture_type();
 
+/// The `void*` that stands in where no type is known. Unlike one in the source, it says nothing of its
+/// target.
+const Type& unknown_pointer_type();
+
 /// The built-in type with this C++ name, or null: "unsigned long long", "uint8_t", "size_t", "__half",
 /// "__nv_fp8_e4m3", "float4", "double4_32a", "__half2", "dim3", "complex<float>".
 const Type* find_builtin(std::string_view name);

@@ -50,7 +50,7 @@ const Type* naturalised(const Type& host, TypeArena& arena, Replacements& done) 
   if (host.kind == Kind::Value || host.kind == Kind::String) {
     throw Refusal(Status::TypeMismatch, "has no type to convert lists, records or strings to. Name its type");
   }
-  if (host.kind == Kind::Buffer) return &arena.add(pointer_to(&void_type(), false));
+  if (host.kind == Kind::Buffer) return &unknown_pointer_type();
   if (host.kind != Kind::Array && !is_record(host)) return &host;
   if (const auto found = done.find(&host); found != done.end()) return found->second;
 

@@ -64,6 +64,20 @@ TEST(Collections, TwoLargeBuffersThatTakeTurnsInAGlobalCauseNone) {
   });
 }
 
+TEST(Collections, ALargeTargetThatIsHeldWhileOtherMemoryIsAllocatedCausesOnlyOne) {
+  in_new_process({}, [] {
+    Handle device = open(), table = pointer_table(device, 1);
+    const int64_t count = 20 << 20;
+    ok(cubind_buffer_fill(table,
+                          pointer_to(make(cubind_buffer_empty, device, CUBIND_I32, &count, 1, 0)).get(), 0));
+    for (int i = 0; i < 100; ++i) {
+      const Handle target = follow(table);
+      ints(device, {1});
+    }
+    EXPECT_EQ(reads(), 100U + 1);
+  });
+}
+
 TEST(Collections, WhatALostPointerLedToIsFreedByTheNextAllocationIfItIsLarge) {
   in_new_process({}, [] {
     Handle device = open(), module = module_of(device, "kernels"), table = pointer_table(device, 1);

@@ -1,6 +1,8 @@
 """Memory stays alive while any pointer on the device points into it, and no longer."""
 
+import ctypes
 import gc
+import mmap
 import weakref
 
 import numpy as np
@@ -221,7 +223,7 @@ def test_bytes_that_were_viewed_as_structs_with_pointers_keep_their_targets_aliv
     assert seen(dev, mod.kernel("unbox"), raw.view(mod.type("Box"))[1], ...) == DATA
 
 
-@pytest.mark.parametrize("element", ["uint8_t", "uint64_t"])
+@pytest.mark.parametrize("element", ["uint8_t", "uint64_t", "float"])
 @pytest.mark.parametrize("way", ["an argument", "a global"])
 def test_memory_behind_a_void_pointer_keeps_its_targets_alive(dev, mod, element, way):
     raw = dev.zeros(16, element)
@@ -239,6 +241,62 @@ def test_an_arena_that_a_kernel_cast_to_structs_keeps_their_targets_alive(dev, m
     mod.kernel("put_in_arena")[1, 1](dev.zeros(16, "uint8_t"), data(dev))
     churn(dev)
     assert seen(dev, mod.kernel("unbox"), mod["boxes"][1], ...) == DATA
+
+
+ARENA_SOURCE = """
+struct Box { float* p; };
+struct Pool { Box* head; unsigned char storage[64]; };
+struct List { Box* head; void* storage; };
+__device__ Pool* pool;
+__device__ List* list;
+__global__ void put_in_pool(float* p) { pool->head = (Box*)(pool->storage + 8); pool->head->p = p; }
+__global__ void put_in_list(float* p) { list->head = (Box*)list->storage; list->head->p = p; }
+__global__ void get_from_pool(float* out) { out[threadIdx.x] = pool->head->p[threadIdx.x]; }
+__global__ void get_from_list(float* out) { out[threadIdx.x] = list->head->p[threadIdx.x]; }
+"""
+
+
+@pytest.mark.parametrize("name", ["pool", "list"])
+def test_an_arena_beside_typed_pointers_keeps_its_targets_alive(dev, name):
+    mod = dev.compile(ARENA_SOURCE)
+    mod[name] = [{"head": None, "storage": np.zeros(64, np.uint8)}]
+    mod.kernel(f"put_in_{name}")[1, 1](data(dev))
+    assert seen(dev, mod.kernel(f"get_from_{name}"), ...) == DATA
+
+
+def test_a_pointer_that_was_stored_through_one_wrapper_counts_while_another_lives(dev, mod):
+    memory = dev.zeros(16, "uint8_t")
+    for kept in (memory, dev.wrap_address(memory.address, 16, "uint8_t")):
+        mod.kernel("put_untyped")[1, 1](dev.wrap_address(memory.address, 16, "uint8_t"), data(dev))
+        churn(dev)
+        mod.kernel("get_untyped")[1, 1](kept)
+        assert seen(dev, mod.kernel("get"), ..., 0) == DATA
+        mod["table"] = None
+
+
+def test_a_foreign_array_that_is_wrapped_twice_keeps_what_was_stored_through_either(host):
+    mod, array = host.compile(SOURCE), np.zeros(16, np.uint8)
+    kept = host.wrap(array)
+    mod.kernel("put_untyped")[1, 1](host.wrap(array), data(host))
+    churn(host)
+    mod.kernel("get_untyped")[1, 1](kept)
+    assert seen(host, mod.kernel("get"), ..., 0) == DATA
+
+
+def test_an_empty_array_at_address_zero_may_be_viewed_as_pointers(dev, mod):
+    empty = dev.wrap_address(0, 0, "uint8_t", owner=DATA).view(mod.type("Box"))
+    before = churn(dev)
+    mod["A"] = DATA
+    assert (churn(dev), empty.size) == (before + 1, 0)
+
+
+def test_a_bare_address_may_be_unmapped_while_a_global_still_points_to_it(host):
+    mod, memory = host.compile(SOURCE), mmap.mmap(-1, 1 << 20)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
+    before = churn(host)
+    mod["boxes"] = host.wrap_address(address, 4, mod.type("Box"))
+    memory.close()
+    assert churn(host) == before
 
 
 def test_a_pointer_into_a_global_keeps_its_module_loaded(dev, mod):

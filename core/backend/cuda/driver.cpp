@@ -18,12 +18,13 @@ constexpr int kOldestDriver = 12040;
 // After one of these, every call in the context fails the same way.
 constexpr std::array kFaults = {226, 700, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911};
 
-/// It is never destroyed, since a forked child may still need it at exit.
-const char* const kForkAdvice =
-    (new std::string(
-         cat("a process that is forked after CUDA has started cannot use it. Start the child with ",
-             Remedy::Spawn, ", or fork before the first use of a GPU")))
-        ->c_str();
+const char* fork_advice() {
+  // It is never destroyed, since a forked child may still need it at exit.
+  static const auto* const advice = new std::string(
+      cat("a process that is forked after CUDA has started cannot use it. Start the child with ",
+          Remedy::Spawn, ", or fork before the first use of a GPU"));
+  return advice->c_str();
+}
 
 /// Why the driver can no longer be called, or null.
 std::atomic<const char*> why_gone{nullptr};
@@ -74,9 +75,11 @@ std::unique_ptr<Driver> load_driver() {
   if (started != CUDA_SUCCESS) {
     // This is the driver's answer where another library started it in our parent.
     fail(Status::Unavailable, "the NVIDIA driver does not start: ", cuda->describe(started),
-         started == CUDA_ERROR_NOT_INITIALIZED ? cat(". Note that ", kForkAdvice) : "");
+         started == CUDA_ERROR_NOT_INITIALIZED ? cat(". Note that ", fork_advice()) : "");
   }
-  on_fork_in_child([] { why_gone = kForkAdvice; });
+  // The text is made now, since a child must not allocate before its fork has returned.
+  static const char* const advice = fork_advice();
+  on_fork_in_child([] { why_gone = advice; });
   // Registered after the driver's own handlers, so it runs before them.
   (void)std::atexit([] { why_gone = "the process is exiting, so the GPU is gone"; });
   cuda->check(cuda->DeviceGetCount(&cuda->gpu_count), "count the GPUs");

@@ -146,6 +146,7 @@ class HostBackend : public Backend {
   }
   std::unique_ptr<Queue> create_queue() override { return std::make_unique<HostQueue>(); }
   std::unique_ptr<Marker> create_marker() override { return std::make_unique<HostMarker>(); }
+  bool has_address(Address address) override { return is_mapped(address); }
   void synchronize(Queue* /*queue*/) override { const std::lock_guard lock(turn_); }
 
  private:

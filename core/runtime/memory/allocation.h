@@ -67,9 +67,9 @@ class Allocation {
   std::atomic<bool> exposed_{false};
   std::atomic<bool> exposed_without_view_{false};
   std::atomic<bool> traced_{false};
+  /// 8 or 1 if any word at such steps may be a pointer, whatever the types say. Otherwise 0.
+  std::atomic<std::uint8_t> word_step_{0};
   // The collector's lock guards the rest.
-  std::uint8_t word_step_ =
-      0;                    ///< 8 or 1 if any word at such steps may be a pointer, whatever the types say.
   bool unreached_ = false;  ///< A candidate that the running collection has not met yet.
   std::uint32_t roots_ = 0;
   /// The number of collections so far when it was last accounted for: as new garbage, or behind an anchor.

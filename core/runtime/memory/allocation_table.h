@@ -51,8 +51,9 @@ class AllocationTable {
     return before != nullptr && before->reaches(address) ? before : nullptr;
   }
 
-  /// Visits the borrowed and exposed ones that touch `range`. The same foreign array may be wrapped many
-  /// times. Any one wrapper keeps its memory alive, so only the newest is visited.
+  /// Visits the borrowed ones that touch `range`. The same foreign array may be wrapped many times. Any one
+  /// wrapper keeps its memory alive, so if `visit` returns true, the older wrappers of that array are
+  /// skipped.
   template <class Visit>
   void each_borrowed(AddressRange range, const Visit& visit) const {
     for (auto first = borrowed_.begin(); first != borrowed_.end();) {
@@ -60,9 +61,8 @@ class AllocationTable {
       for (auto after = borrowed_.upper_bound({scale, range.end(), UINT64_MAX}); after != first;) {
         const auto& [key, allocation] = *--after;
         if (key.address < range.address && bits_of(range.address - key.address) >= scale) break;
-        if (!allocation->exposed()) continue;
-        if (key.address + key.size >= range.address) visit(*allocation);
-        after = borrowed_.lower_bound({scale, key.address, key.size, key.has_owner});
+        if (key.address + key.size < range.address || visit(*allocation))
+          after = borrowed_.lower_bound({scale, key.address, key.size, key.has_owner});
       }
       first = borrowed_.lower_bound({scale + 1});
     }

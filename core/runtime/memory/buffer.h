@@ -47,7 +47,8 @@ inline bool give_to_kernel(const Buffer& buffer, const Type& pointer, bool may_b
   if (allocation == nullptr) return true;
   if (may_be_stored) allocation->expose();
   // For any other pointer the types agree, so it is traced already if it has to be.
-  if (pointer.element->size == 0) buffer.device->collector.trace_through(*allocation, pointer);
+  if (pointer.element->size == 0)
+    buffer.device->collector.trace_through(*allocation, buffer.address, pointer);
   return allocation->traced();
 }
 

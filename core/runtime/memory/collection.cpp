@@ -13,7 +13,7 @@ class Collector::Collection {
   Collection(const Collection&) = delete;
   Collection& operator=(const Collection&) = delete;
   ~Collection() {
-    for (std::size_t i = 0; i < root_count_; ++i) owner_.release(*reached_[i].allocation);
+    for (std::size_t i = 0; i < root_count_; ++i) owner_.release(*reached_[i]);
   }
 
   void run() {
@@ -25,20 +25,14 @@ class Collector::Collection {
     if (has_pointers_to_read) owner_.backend_.synchronize(nullptr);
     const std::unique_lock pointers_at_rest = stop_pointers();
     find_roots_and_candidates();
-    for (current_ = 0; current_ < reached_.size(); ++current_) read(*reached_[current_].allocation);
+    // Reading makes the list longer.
+    for (std::size_t next = 0; next < reached_.size();) read(*reached_[next++]);
     sweep();
   }
 
  private:
   // A gap of this size takes about as long to read as one more copy takes to start.
   static constexpr std::uint64_t kMostGap = std::uint64_t{16} << 10;
-
-  /// An allocation that is alive.
-  struct Reached {
-    Allocation* allocation;
-    std::size_t parent = 0;  ///< Where in this list the one that led to it is.
-    Anchor anchor{};         ///< Has no bytes unless it was a candidate.
-  };
 
   std::unique_lock<std::shared_mutex> stop_pointers() {
     owner_.waiting_to_read_ = true;
@@ -54,7 +48,7 @@ class Collector::Collection {
     for (Allocation* candidate : candidates_) candidate->unreached_ = true;
     for (Allocation* traced : owner_.traced_roots_) {
       // One more root, so that another thread's release does not free it while it is read.
-      reached_.push_back({traced});
+      reached_.push_back(traced);
       ++traced->roots_;
       ++root_count_;
     }
@@ -84,12 +78,12 @@ class Collector::Collection {
     std::vector<Elements> pieces;
     for (const Elements& elements : allocation.segments.with_pointers(allocation.address))
       add_pieces(pieces, elements);
-    const std::scoped_lock lock(owner_.mutex_);
-    if (const std::uint64_t step = allocation.word_step_; step != 0) {
-      const Address first = round_up(allocation.address, step);
-      const Address last = allocation.address + allocation.size - sizeof(Address);
-      if (first <= last) add_pieces(pieces, {first, &any_pointer_, (last - first) / step + 1, step});
-    }
+    const std::uint64_t step = allocation.word_step_;
+    if (step == 0) return pieces;
+    const Address first = round_up(allocation.address, step);
+    const Address end = allocation.address + allocation.size;
+    if (first + sizeof(Address) <= end)
+      add_pieces(pieces, {first, &unknown_pointer_type(), (end - first - sizeof(Address)) / step + 1, step});
     return pieces;
   }
 
@@ -100,17 +94,18 @@ class Collector::Collection {
   }
 
   void read(const Allocation& allocation) {
-    // The caller may have freed the memory behind a bare address that it no longer uses.
-    if (!allocation.traced() ||
-        (!allocation.terms.has_owner && !owner_.backend_.has_address(allocation.address)))
-      return;
     const std::vector<Elements> pieces = pieces_of(allocation);
     for (auto first = pieces.begin(), last = first; first != pieces.end(); first = last) {
       const Address start = first->address;
       Address end = first->end();
-      while (++last != pieces.end() && last->address - end <= kMostGap &&
-             last->end() - start <= kMostInspected)
+      for (++last; last != pieces.end(); ++last) {
+        if (last->address - end > kMostGap || last->end() - start > kMostInspected) break;
         end = last->end();
+      }
+      // The caller may have freed the memory behind a bare address that it no longer uses.
+      if (!allocation.terms.has_owner &&
+          !(owner_.backend_.has_address(start) && owner_.backend_.has_address(end - 1)))
+        return;
       owner_.backend_.inspect({start, end - start}, [&](const std::byte* bytes) {
         const std::scoped_lock lock(owner_.mutex_);
         for (const Elements& piece : std::span(first, last))
@@ -141,43 +136,42 @@ class Collector::Collection {
   AddressRange follow(Address slot, Address address, const Type& pointer) {
     ++lookups_;
     const BoundViews::View* given = owner_.views_.given(slot, address, true);
-    if (given != nullptr) mark(*given->allocation, slot, pointer);
-    const auto mark_with_view = [&](Allocation& allocation) {
-      mark(allocation, slot, pointer);
+    if (given != nullptr) mark(*given->allocation, slot, address, pointer);
+    const auto mark_if_exposed = [&](Allocation& allocation) {
+      if (!allocation.exposed()) return false;
+      mark(allocation, slot, address, pointer);
       if (given == nullptr) owner_.views_.longest(allocation, address, true);
+      return true;
     };
-    owner_.table_.each_borrowed({address, 0}, mark_with_view);
+    owner_.table_.each_borrowed({address, 0}, mark_if_exposed);
     Allocation* own = owner_.table_.own_at(address);
-    if (own == nullptr || !own->exposed()) return {};
-    mark_with_view(*own);
-    if (given != nullptr || owner_.views_.has_any_of(*own)) return {};
+    if (own == nullptr || !mark_if_exposed(*own) || given != nullptr || owner_.views_.has_any_of(*own) ||
+        (own->word_step_ == 0 && own->segments.has_room_to_hide(pointer))) {
+      return {};
+    }
     AddressRange settled{own->address, own->size};
-    owner_.table_.each_borrowed(settled, [&](const Allocation& /*alias*/) { settled = {}; });
+    owner_.table_.each_borrowed(settled, [&](const Allocation& /*alias*/) {
+      settled = {};
+      return true;
+    });
     return settled;
   }
 
-  void mark(Allocation& allocation, Address slot, const Type& pointer) {
+  void mark(Allocation& allocation, Address slot, Address address, const Type& pointer) {
     // A kernel may have cast plain bytes to structs with pointers, as one that manages an arena does.
-    const bool starts_tracing = needs_tracing(allocation, pointer);
-    if (starts_tracing) owner_.start_tracing(allocation, has_packed_pointers(*pointer.element) ? 1 : 8);
-    if (std::exchange(allocation.unreached_, false)) {
-      allocation.counted_in_ = owner_.collections_;
-      reached_.push_back({&allocation, current_, {slot, allocation.weight()}});
-    } else if (starts_tracing) {
-      reached_.push_back({&allocation, current_});
-    }
+    const bool reads_more = needs_words(allocation, address, pointer);
+    if (reads_more) owner_.start_tracing(allocation, has_packed_pointers(*pointer.element) ? 1 : 8);
+    const bool is_new = std::exchange(allocation.unreached_, false);
+    if (reads_more || (is_new && allocation.traced())) reached_.push_back(&allocation);
+    if (std::exchange(allocation.counted_in_, owner_.collections_) != owner_.collections_)
+      anchors_.push_back({slot, &allocation});
   }
 
   void sweep() {
-    std::vector<Anchor> anchors;
-    for (std::size_t i = reached_.size(); i-- > root_count_;) {
-      reached_[reached_[i].parent].anchor.bytes += reached_[i].anchor.bytes;
-      if (reached_[i].anchor.slot != 0) anchors.push_back(reached_[i].anchor);
-    }
-    std::ranges::sort(anchors, {}, &Anchor::slot);
+    std::ranges::sort(anchors_, {}, &Anchor::slot);
     freed_.reserve(candidates_.size());
     const std::scoped_lock lock(owner_.mutex_);
-    owner_.anchors_ = std::move(anchors);
+    owner_.anchors_ = std::move(anchors_);
     // A copy from the device takes about 8 microseconds to start, and a lookup a quarter of one.
     owner_.cost_ = {std::max(bytes_read_, reads_ * 4096),
                     bytes_read_ / kBytesInStep + reads_ * 4 + lookups_ / 8};
@@ -188,11 +182,10 @@ class Collector::Collection {
   }
 
   Collector& owner_;
-  const Type any_pointer_ = pointer_to(&void_type(), false);
   std::vector<Allocation*> candidates_;
-  std::vector<Reached> reached_;  ///< The traced roots, and then the others in the order of their finding.
+  std::vector<Allocation*> reached_;  ///< What is to be read: the traced roots, and then what they lead to.
   std::size_t root_count_ = 0;
-  std::size_t current_ = 0;  ///< The one that is being read.
+  std::vector<Anchor> anchors_;
   std::unordered_map<const Type*, std::vector<PointerSlot>> slots_;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t reads_ = 0;

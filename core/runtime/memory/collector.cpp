@@ -50,6 +50,7 @@ void Collector::release(Allocation& allocation) noexcept {
   const bool is_counted = std::exchange(allocation.counted_in_, collections_) == collections_;
   if (allocation.traced()) {
     traced_roots_.erase(&allocation);
+    if (allocation.borrowed() && !allocation.terms.is_global) pass_on_tracing(allocation);
     if (!is_counted) {
       drop_anchors({allocation.address, allocation.size});
       cost_.bytes -= std::min(cost_.bytes, allocation.size);
@@ -63,8 +64,11 @@ void Collector::release(Allocation& allocation) noexcept {
     if (!is_counted) add_garbage({allocation.weight(), 1});
   } else {
     freed = remove(allocation);
+  }
+  if (traced_roots_.empty()) {
     // With no pointer left to start from, nothing can lead to a candidate.
-    while (traced_roots_.empty() && !candidates_.empty()) also_freed.push_back(remove(**candidates_.begin()));
+    anchors_.clear();
+    while (!candidates_.empty()) also_freed.push_back(remove(**candidates_.begin()));
   }
   if (may_end_a_loan) order_producers();
 }
@@ -105,15 +109,26 @@ void Collector::trace_words(Allocation& allocation, bool packed) {
   start_tracing(allocation, packed ? 1 : 8);
 }
 
-bool Collector::needs_tracing(const Allocation& allocation, const Type& pointer) {
-  if (allocation.traced() || allocation.size < sizeof(Address)) return false;
-  if (pointer.element->size != 0) return has_pointers(*pointer.element);
-  // Behind a void*, floats and other short numbers are taken for what their own type says.
-  return !pointer.element_const && allocation.segments.may_be_raw_storage();
+// Pointers that were stored through one wrapper are still there for any other that covers the same memory.
+void Collector::pass_on_tracing(const Allocation& wrapper) {
+  const auto pass_on = [&](Allocation& other) {
+    const bool overlaps =
+        other.address < wrapper.address + wrapper.size && wrapper.address < other.address + other.size;
+    if (overlaps && !other.traced()) start_tracing(other, wrapper.word_step_ == 1 ? 1 : 8);
+    return false;
+  };
+  table_.each_borrowed({wrapper.address, wrapper.size}, pass_on);
+  if (Allocation* own = table_.own_at(wrapper.address)) pass_on(*own);
 }
 
-void Collector::trace_through(Allocation& allocation, const Type& pointer) {
-  if (needs_tracing(allocation, pointer)) trace_words(allocation, has_packed_pointers(*pointer.element));
+bool Collector::needs_words(const Allocation& allocation, Address address, const Type& pointer) {
+  return allocation.word_step_ == 0 && allocation.size >= sizeof(Address) &&
+         allocation.segments.may_hide_pointers(address - allocation.address, pointer);
+}
+
+void Collector::trace_through(Allocation& allocation, Address address, const Type& pointer) {
+  if (needs_words(allocation, address, pointer))
+    trace_words(allocation, has_packed_pointers(*pointer.element));
 }
 
 void Collector::note(const PointerWrite& write) {
@@ -123,9 +138,20 @@ void Collector::note(const PointerWrite& write) {
 }
 
 void Collector::drop_anchors(AddressRange range) {
-  auto anchor = std::ranges::lower_bound(anchors_, range.address, {}, &Anchor::slot);
-  for (; anchor != anchors_.end() && anchor->slot < range.end(); ++anchor) {
-    if (anchor->bytes != 0) add_garbage({std::exchange(anchor->bytes, 0), 1});
+  for (std::vector<AddressRange> waiting;; range = waiting.back(), waiting.pop_back()) {
+    auto anchor = std::ranges::lower_bound(anchors_, range.address, {}, &Anchor::slot);
+    for (; anchor != anchors_.end() && anchor->slot < range.end(); ++anchor) {
+      Allocation* target = std::exchange(anchor->target, nullptr);
+      if (target == nullptr) continue;
+      if (target->roots_ != 0) {
+        // It counts when its last root goes.
+        target->counted_in_ = 0;
+        continue;
+      }
+      add_garbage({target->weight(), 1});
+      if (target->traced()) waiting.push_back({target->address, target->size});
+    }
+    if (waiting.empty()) return;
   }
 }
 
@@ -170,7 +196,9 @@ BufferRef Collector::resolve(Address slot, Address address, const TypeRef& point
     };
     Allocation* best = table_.own_at(address);
     table_.each_borrowed({address, 0}, [&](Allocation& each) {
+      if (!each.exposed()) return false;
       if (!each.terms.is_global && (best == nullptr || rank(each) > rank(*best))) best = &each;
+      return true;
     });
     if (best == nullptr) return nullptr;
     view = best->exposed_without_view_ ? nullptr : views_.longest(*best, address);

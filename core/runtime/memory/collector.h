@@ -37,8 +37,9 @@ class Collector {
 
   /// Has every word at steps of 8 bytes, or of 1 if `packed`, read as a possible pointer from now on.
   void trace_words(Allocation& allocation, bool packed);
-  /// Traces it if code that has it as a `pointer` of this type can keep pointers there.
-  void trace_through(Allocation& allocation, const Type& pointer);
+  /// Does that if code with a `pointer` of this type to `address` can keep pointers where the types show
+  /// none.
+  void trace_through(Allocation& allocation, Address address, const Type& pointer);
 
   /// No collection reads while the result lives. It waits for one that does. Any number of threads may hold
   /// one, but no thread two.
@@ -73,10 +74,10 @@ class Collector {
  private:
   class Collection;
 
-  /// A pointer through which the last collection first met candidates, and how many bytes those have.
+  /// The first pointer to an exposed allocation that the last collection met.
   struct Anchor {
     Address slot;
-    std::uint64_t bytes;
+    Allocation* target;  ///< Null once the slot has been overwritten or released.
   };
   /// Bytes of memory, and a count of events that each take a few microseconds.
   struct Amount {
@@ -92,13 +93,15 @@ class Collector {
   void release(Allocation& allocation) noexcept;
   void collect_due() noexcept;
 
+  static bool needs_words(const Allocation& allocation, Address address, const Type& pointer);
+
   // The rest need `mutex_`.
   void start_tracing(Allocation& allocation, std::uint8_t word_step);
-  static bool needs_tracing(const Allocation& allocation, const Type& pointer);
+  void pass_on_tracing(const Allocation& wrapper);
   std::unique_ptr<Allocation> remove(Allocation& allocation);
   void drop_candidate(Allocation& allocation);
   void order_producers() noexcept;
-  /// Counts what the anchors in `range` lead to as possible garbage.
+  /// Counts all that the anchors in `range` lead to, directly or not, as possible garbage.
   void drop_anchors(AddressRange range);
   void add_garbage(Amount amount);
 

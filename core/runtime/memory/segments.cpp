@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "types/builtin.h"
+
 namespace cubind {
 namespace {
 
@@ -14,11 +16,31 @@ void add_pointer_slots(const Type& type, std::uint64_t offset, std::vector<Point
   for (const Field& field : type.fields) add_pointer_slots(*field.type, offset + field.offset, slots);
 }
 
+/// Whether it has bytes or 64-bit integers, which programs use as raw storage.
 bool has_raw_storage(const Type& type) {
   if (is_sequence(type)) return has_raw_storage(*type.element);
   const bool is_integer = type.scalar >= Scalar::I8 && type.scalar <= Scalar::U128;
   return (is_integer && type.size != 2 && type.size != 4) ||
          std::ranges::any_of(type.fields, [](const Field& field) { return has_raw_storage(*field.type); });
+}
+
+/// Whether it has an array of raw storage, as a struct that manages an arena does.
+bool has_arena(const Type& type) {
+  if (type.kind == Kind::Array) return has_pointers(type) ? has_arena(*type.element) : has_raw_storage(type);
+  return std::ranges::any_of(type.fields, [](const Field& field) { return has_arena(*field.type); });
+}
+
+/// Whether a pointer to `pointee` at `offset` leads into such an array, and not to a value of its own type.
+bool leads_into_arena(const Type& type, std::uint64_t offset, const Type& pointee) {
+  if (offset == 0 && (pointee.size == 0 || agree(type, pointee))) return false;
+  if (type.kind == Kind::Array) {
+    return has_pointers(type) ? leads_into_arena(*type.element, offset % type.element->size, pointee)
+                              : has_raw_storage(type);
+  }
+  return std::ranges::any_of(type.fields, [&](const Field& field) {
+    return offset - field.offset < field.type->size &&
+           leads_into_arena(*field.type, offset - field.offset, pointee);
+  });
 }
 
 }  // namespace
@@ -37,14 +59,21 @@ void Segments::add(std::uint64_t offset, const TypeRef& type, ShapeView shape) {
   };
   const auto recent = rows_.end() - static_cast<std::ptrdiff_t>(std::min(rows_.size(), kSearchedRows));
   const auto row = static_cast<std::size_t>(std::find_if(recent, rows_.end(), is_same) - rows_.begin());
-  if (row == rows_.size()) rows_.push_back({type, {rest.begin(), rest.end()}, cubind::has_pointers(*type)});
+  if (row == rows_.size()) {
+    rows_.push_back({type, {rest.begin(), rest.end()}, cubind::has_pointers(*type)});
+    has_room_to_hide_ = has_room_to_hide_ || !rows_[row].has_pointers || has_arena(*type);
+  }
   entries_.push_back({offset, shape.empty() ? -1 : shape[0], row});
   alignment_ = std::max(alignment_, type->alignment);
   if (rows_[row].has_pointers) pointers_end_ = entries_.size();
 }
 
+const Segments::Entry& Segments::entry_at(std::uint64_t offset) const {
+  return *std::prev(std::ranges::upper_bound(entries_, offset, {}, &Entry::offset));
+}
+
 Segments::Found Segments::find(std::uint64_t offset) const {
-  const Entry& entry = *std::prev(std::ranges::upper_bound(entries_, offset, {}, &Entry::offset));
+  const Entry& entry = entry_at(offset);
   Found found{entry.offset, rows_[entry.row].type};
   if (entry.length >= 0) found.shape.push_back(entry.length);
   std::ranges::copy(rows_[entry.row].shape, std::back_inserter(found.shape));
@@ -78,8 +107,22 @@ std::vector<Elements> Segments::with_pointers(Address address) const {
   return found;
 }
 
-bool Segments::may_be_raw_storage() const {
-  return empty() || std::ranges::any_of(rows_, [](const Row& row) { return has_raw_storage(*row.type); });
+bool Segments::has_room_to_hide(const Type& pointer) const {
+  const Type& pointee = *pointer.element;
+  return (empty() || has_room_to_hide_) &&
+         (pointee.size != 0 ? cubind::has_pointers(pointee) : !pointer.element_const);
+}
+
+bool Segments::may_hide_pointers(std::uint64_t offset, const Type& pointer) const {
+  if (!has_room_to_hide(pointer)) return false;
+  if (empty()) return true;
+  const Entry& entry = entry_at(offset);
+  const Row& row = rows_[entry.row];
+  if (row.has_pointers)
+    return leads_into_arena(*row.type, (offset - entry.offset) % row.type->size, *pointer.element);
+  // Every argument of a kernel with no types is an unknown pointer. Its floats are taken to be floats, or
+  // each collection would read them all.
+  return &pointer != &unknown_pointer_type() || has_raw_storage(*row.type);
 }
 
 }  // namespace cubind

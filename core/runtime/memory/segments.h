@@ -47,8 +47,11 @@ class Segments {
   [[nodiscard]] std::vector<Elements> with_pointers(Address address) const;
 
   [[nodiscard]] bool has_pointers() const { return pointers_end_ != 0; }
-  /// Whether any of them is made of bytes or 64-bit integers, as raw storage is. True if there are none.
-  [[nodiscard]] bool may_be_raw_storage() const;
+  /// Whether code that has a `pointer` of this type to `offset` can keep pointers where these types show
+  /// none.
+  [[nodiscard]] bool may_hide_pointers(std::uint64_t offset, const Type& pointer) const;
+  /// Whether `may_hide_pointers` can be true anywhere.
+  [[nodiscard]] bool has_room_to_hide(const Type& pointer) const;
   [[nodiscard]] bool empty() const { return entries_.empty(); }
   [[nodiscard]] std::uint64_t alignment() const { return alignment_; }
 
@@ -64,9 +67,12 @@ class Segments {
     bool has_pointers;
   };
 
+  [[nodiscard]] const Entry& entry_at(std::uint64_t offset) const;
+
   std::vector<Entry> entries_;
   std::vector<Row> rows_;
   std::uint64_t alignment_ = 1;
+  bool has_room_to_hide_ = false;
   std::size_t pointers_end_ = 0;  ///< No entry from here on has pointers.
 };
 

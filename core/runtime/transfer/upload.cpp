@@ -56,7 +56,7 @@ void Upload::pointer(const Value& from, const Type& to, std::byte* out) {
     leads_to_pointers_ = give_to_kernel(*target.buffer, to, is_stored) || leads_to_pointers_;
   } else if (Allocation* allocation = target.buffer->allocation.get()) {
     allocation->expose(true);
-    device_.collector.trace_through(*allocation, to);
+    device_.collector.trace_through(*allocation, target.address, to);
   }
   const bool has_slot = frame_.gathered || frame_.address != 0;
   (frame_.gathered ? nested_ : pointers_)
