@@ -78,6 +78,21 @@ TEST(Collections, ALargeTargetThatIsHeldWhileOtherMemoryIsAllocatedCausesOnlyOne
   });
 }
 
+TEST(Collections, AdvancingAPointerWithinALargeTargetCausesOnlyOne) {
+  in_new_process({}, [] {
+    Handle device = open(), table = pointer_table(device, 1);
+    const int64_t count = 20 << 20;
+    const uint64_t address = scripted::allocate(0, 4 * count);
+    for (int64_t i = 0; i < 100; ++i) {
+      const int64_t rest = count - i;
+      const cubind_foreign_array array{
+          .rank = 1, .address = address + 4 * i, .type = CUBIND_I32, .shape = &rest};
+      ok(cubind_buffer_fill(table, pointer_to(make(cubind_buffer_wrap, device, &array)).get(), 0));
+    }
+    EXPECT_EQ(reads(), 1U);
+  });
+}
+
 TEST(Collections, WhatALostPointerLedToIsFreedByTheNextAllocationIfItIsLarge) {
   in_new_process({}, [] {
     Handle device = open(), module = module_of(device, "kernels"), table = pointer_table(device, 1);

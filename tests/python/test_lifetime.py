@@ -283,6 +283,16 @@ def test_a_foreign_array_that_is_wrapped_twice_keeps_what_was_stored_through_eit
     assert seen(host, mod.kernel("get"), ..., 0) == DATA
 
 
+def test_a_window_that_slides_over_a_foreign_array_keeps_only_its_latest_wrapper(host):
+    mod, array = host.compile(SOURCE), np.zeros(100, np.float32)
+    windows = [array[start:] for start in range(100)]
+    alive = [weakref.ref(window) for window in windows]
+    while windows:
+        mod["A"] = host.wrap(windows.pop(0))
+    churn(host)
+    assert [window() is not None for window in alive] == [False] * 99 + [True]
+
+
 def test_an_empty_array_at_address_zero_may_be_viewed_as_pointers(dev, mod):
     empty = dev.wrap_address(0, 0, "uint8_t", owner=DATA).view(mod.type("Box"))
     before = churn(dev)

@@ -143,7 +143,10 @@ class Collector::Collection {
       if (given == nullptr) owner_.views_.longest(allocation, address, true);
       return true;
     };
-    owner_.table_.each_borrowed({address, 0}, mark_if_exposed);
+    // If it is known which wrapper the pointer was given, and that keeps the memory alive, no other is
+    // needed.
+    if (given == nullptr || !given->allocation->terms.has_owner)
+      owner_.table_.each_borrowed({address, 0}, mark_if_exposed);
     Allocation* own = owner_.table_.own_at(address);
     if (own == nullptr || !mark_if_exposed(*own) || given != nullptr || owner_.views_.has_any_of(*own) ||
         (own->word_step_ == 0 && own->segments.has_room_to_hide(pointer))) {

@@ -15,6 +15,10 @@ constexpr std::uint64_t kMostGarbageSteps = 4096;
 // A collection of this cost is small beside the synchronise that it follows.
 constexpr std::uint64_t kCheapSteps = 32;
 
+bool overlap(const Allocation& a, const Allocation& b) {
+  return a.address < b.address + b.size && b.address < a.address + a.size;
+}
+
 }  // namespace
 
 Root Collector::add(std::unique_ptr<Allocation> allocation) {
@@ -112,9 +116,7 @@ void Collector::trace_words(Allocation& allocation, bool packed) {
 // Pointers that were stored through one wrapper are still there for any other that covers the same memory.
 void Collector::pass_on_tracing(const Allocation& wrapper) {
   const auto pass_on = [&](Allocation& other) {
-    const bool overlaps =
-        other.address < wrapper.address + wrapper.size && wrapper.address < other.address + other.size;
-    if (overlaps && !other.traced()) start_tracing(other, wrapper.word_step_ == 1 ? 1 : 8);
+    if (overlap(wrapper, other) && !other.traced()) start_tracing(other, wrapper.word_step_ == 1 ? 1 : 8);
     return false;
   };
   table_.each_borrowed({wrapper.address, wrapper.size}, pass_on);
@@ -133,7 +135,21 @@ void Collector::trace_through(Allocation& allocation, Address address, const Typ
 
 void Collector::note(const PointerWrite& write) {
   const std::scoped_lock lock(mutex_);
+  // A pointer that stays in the same memory makes no garbage, even if that memory was wrapped anew. So its
+  // anchor is set aside while the others are dropped.
+  std::vector<std::pair<Anchor*, Allocation*>> staying;
+  for (const auto& [slot, buffer] : write.pointers) {
+    const auto anchor = std::ranges::lower_bound(anchors_, slot, {}, &Anchor::slot);
+    if (anchor == anchors_.end() || anchor->slot != slot || anchor->target == nullptr) continue;
+    if (!buffer->allocation || !overlap(*anchor->target, *buffer->allocation)) continue;
+    anchor->target = nullptr;
+    staying.emplace_back(&*anchor, buffer->allocation.get());
+  }
   drop_anchors(write.to);
+  for (const auto& [anchor, target] : staying) {
+    anchor->target = target;
+    target->counted_in_ = collections_;
+  }
   add_garbage({0, views_.note(write)});
 }
 
