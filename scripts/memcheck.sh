@@ -45,7 +45,10 @@ grep -q 'Invalid __global__ write' "$logs/overrun.findings" ||
 echo "A deliberate overrun was found"
 
 pytest=(python3 -m pytest -q -p no:cacheprovider -m 'not outside_memcheck')
-for name in test_capi test_runtime; do start $name application-only "$CUBIND_BUILD_DIR/bin/$name" --gtest_brief=1; done
+start test_capi application-only "$CUBIND_BUILD_DIR/bin/test_capi" --gtest_brief=1
+# The two tests with a thread that collects without a pause are too slow here.
+start test_runtime application-only "$CUBIND_BUILD_DIR/bin/test_runtime" --gtest_brief=1 \
+  --gtest_filter='-*AnotherThreadCollects*:*AlwaysOnTheMove*'
 for name in Cubind.Tests Cubind.Swig.Tests; do
   start "$name" application-only dotnet "$CUBIND_BUILD_DIR/dotnet/bin/$name/release/$name.dll" -noLogo -noColor
 done

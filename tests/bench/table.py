@@ -268,7 +268,8 @@ def _lifetime_rows(sizes: Sizes) -> list[Row]:
             "slot",
             "Set one slot of a table of pointers, then synchronise",
             "us",
-            sizes.steps,
+            # Enough for several collections of the larger table.
+            10 * sizes.slots,
             [
                 Contender(small, partial(lifetime.set_slot, slots=sizes.slots)),
                 Contender(large, partial(lifetime.set_slot, slots=10 * sizes.slots)),

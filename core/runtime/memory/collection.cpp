@@ -175,9 +175,9 @@ class Collector::Collection {
     freed_.reserve(candidates_.size());
     const std::scoped_lock lock(owner_.mutex_);
     owner_.anchors_ = std::move(anchors_);
-    // A copy from the device takes about 8 microseconds to start, and a lookup a quarter of one.
-    owner_.cost_ = {std::max(bytes_read_, reads_ * 4096),
-                    bytes_read_ / kBytesInStep + reads_ * 4 + lookups_ / 8};
+    // A copy from the device takes about 8 microseconds to start. A lookup takes about one, once the tables
+    // no longer fit the processor's caches.
+    owner_.cost_ = {std::max(bytes_read_, reads_ * 4096), bytes_read_ / kBytesInStep + reads_ * 4 + lookups_};
     owner_.views_.prune();
     for (Allocation* candidate : candidates_) {
       if (candidate->unreached_) freed_.push_back(owner_.remove(*candidate));
