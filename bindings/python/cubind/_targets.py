@@ -17,7 +17,7 @@ _KEY = "cubind targets"
 _of_outputs: dict[int, tuple[object, dict[tuple[int, int], object]]] = {}
 
 
-class _Holder:
+class _KeeperSlot:
     keeper: object = None
 
     def __reduce__(self) -> Any:
@@ -27,11 +27,8 @@ class _Holder:
 
 def with_room_for_keeper(dtype: np.dtype[Any]) -> np.dtype[Any]:
     """The dtype for a new result. NumPy passes it on to the result's views, copies and selections."""
-    return (
-        np.dtype(dtype.base, metadata={_KEY: _Holder()})
-        if not dtype.shape
-        else np.dtype((with_room_for_keeper(dtype.base), dtype.shape))
-    )
+    tagged: np.dtype[Any] = np.dtype(dtype.base, metadata={_KEY: _KeeperSlot()})
+    return np.dtype((tagged, dtype.shape)) if dtype.shape else tagged
 
 
 def has_keeper(dtype: np.dtype[Any]) -> bool:

@@ -12,7 +12,8 @@
 // Three things must stay true:
 //
 //  1. An allocation is exposed before its address is queued to go to the device, and has a root until then.
-//  2. No pointer moves while a collection reads. Whatever can write, move or look up a pointer does so inside
+//  2. No pointer moves while a collection reads. Whatever can change or look up a pointer in live memory does
+//  so inside
 //     `block_collection`, and must not allocate there, since that may start a collection.
 //  3. Queued work needs no root, because the backend frees memory only after all earlier work.
 #pragma once
@@ -37,14 +38,15 @@ class Collector {
 
   /// Has every word at steps of 8 bytes, or of 1 if `packed`, read as a possible pointer from now on.
   void trace_words(Allocation& allocation, bool packed);
-  /// Does that if code with a `pointer` of this type to `address` can keep pointers where the types show
-  /// none.
+  /// Calls `trace_words` if code that has a `pointer` of this type to `address` could use it to keep pointers
+  /// in memory whose own type has none.
   void trace_through(Allocation& allocation, Address address, const Type& pointer);
 
   /// No collection reads while the result lives. It waits for one that does. Any number of threads may hold
   /// one, but no thread two.
   [[nodiscard]] Blocked block_collection() {
-    // A lock for readers alone could be kept shared for ever by threads that take turns.
+    // New holders wait while a collection asks for the lock. Otherwise busy threads could keep it shared for
+    // ever, and the collection would never start.
     waiting_to_read_.wait(true, std::memory_order_relaxed);
     return Blocked(pointers_in_use_);
   }
@@ -55,8 +57,7 @@ class Collector {
   void note(const PointerWrite& write);
   /// The buffer that the pointer at `slot` leads to. Null if `address` lies in none.
   std::shared_ptr<const Buffer> resolve(Address slot, Address address, const TypeRef& pointee);
-  /// The one of cubind's own allocations that `address` lies in, or at the very end of. Null if there is
-  /// none.
+  /// The allocation of cubind's own that `address` lies in or just past. Null if there is none.
   Root find(Address address);
   /// Null if that allocation has been freed.
   Root find(const AllocationTable::Key& key);
@@ -85,8 +86,8 @@ class Collector {
     std::uint64_t steps = 0;
   };
 
-  static constexpr std::uint64_t kBytesInStep =
-      2048;  ///< How many a collection reads in the time of one step.
+  /// How many bytes a collection reads in the time of one step.
+  static constexpr std::uint64_t kBytesInStep = 2048;
 
   /// Gives a new root and releases the lock. Null gives null.
   Root root_of(Allocation* allocation, std::unique_lock<std::mutex>& lock);
