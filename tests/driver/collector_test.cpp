@@ -30,6 +30,22 @@ TEST(Collections, PointerFreeDataIsNeverRead) {
   });
 }
 
+TEST(Collections, SynchronisingAfterAnUploadOfPointersCausesNone) {
+  in_new_process({}, [] {
+    Handle device = open();
+    const Value row = many(Ints{1});
+    for (int round = 0; round < 2; ++round) {
+      Handle table =
+          make(cubind_buffer_upload, device, list({row}).get(), make(cubind_type_find, 0, "int*"), 0);
+      Handle rows = make(cubind_jagged_create, device, CUBIND_I32);
+      ok(cubind_jagged_append(rows, row.get(), 1));
+      make(cubind_jagged_pointers, rows);
+      ok(cubind_device_synchronize(device));
+    }
+    EXPECT_EQ(reads(), 0U);
+  });
+}
+
 TEST(Collections, SettingOneSlotOfALargerTableAndSynchronisingCollectsLessOften) {
   const auto collections_for = [](cubind_device device, int64_t size) {
     Handle table = pointer_table(device, size);

@@ -54,6 +54,7 @@ class Collector::Collection {
     }
     ++owner_.collections_;
     owner_.garbage_ = {};
+    owner_.may_have_lost_pointers_ = false;
     owner_.due_ = false;
   }
 

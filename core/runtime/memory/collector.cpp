@@ -61,6 +61,7 @@ void Collector::release(Allocation& allocation) noexcept {
     }
   }
   const std::uint64_t producer = allocation.terms.producer_stream;
+  may_have_lost_pointers_ = may_have_lost_pointers_ || allocation.traced() || allocation.borrowed();
   const bool may_end_a_loan = allocation.traced() || producer != 0;
   if (allocation.exposed() && !traced_roots_.empty()) {
     candidates_.insert(&allocation);
@@ -72,6 +73,7 @@ void Collector::release(Allocation& allocation) noexcept {
   if (traced_roots_.empty()) {
     // With no pointer left to start from, nothing can lead to a candidate.
     anchors_.clear();
+    may_have_lost_pointers_ = false;
     while (!candidates_.empty()) also_freed.push_back(remove(**candidates_.begin()));
   }
   if (may_end_a_loan) order_producers();
@@ -146,6 +148,7 @@ void Collector::note(const PointerWrite& write) {
     staying.emplace_back(&*anchor, buffer->allocation.get());
   }
   drop_anchors(write.to);
+  may_have_lost_pointers_ = may_have_lost_pointers_ || write.to.size != 0;
   for (const auto& [anchor, target] : staying) {
     anchor->target = target;
     target->counted_in_ = collections_;
@@ -181,7 +184,7 @@ void Collector::add_garbage(Amount amount) {
 void Collector::collect_if_cheap() {
   {
     const std::scoped_lock lock(mutex_);
-    if (garbage_.bytes == 0) return;
+    if (garbage_.bytes == 0 || !may_have_lost_pointers_) return;
     // Each synchronise counts as a step, so that a costly collection comes at last too.
     if (++garbage_.steps + garbage_.bytes / kBytesInStep + kCheapSteps >= cost_.steps) due_ = true;
   }

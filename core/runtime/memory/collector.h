@@ -13,8 +13,7 @@
 //
 //  1. An allocation is exposed before its address is queued to go to the device, and has a root until then.
 //  2. No pointer moves while a collection reads. Whatever can change or look up a pointer in live memory does
-//  so inside
-//     `block_collection`, and must not allocate there, since that may start a collection.
+//     so inside `block_collection`, and must not allocate there, since that may start a collection.
 //  3. Queued work needs no root, because the backend frees memory only after all earlier work.
 #pragma once
 
@@ -119,8 +118,10 @@ class Collector {
   std::map<std::uint64_t, std::size_t> producers_;  ///< How many candidates have each `producer_stream`.
   BoundViews views_;
   std::vector<Anchor> anchors_;  ///< By slot.
-  Amount garbage_;               ///< What may have become garbage since the last collection began.
   Amount cost_;                  ///< What the last collection read, and the work that this took.
+  Amount garbage_;               ///< What may have become garbage since the last collection began.
+  /// Whether a pointer may have been lost since then. If not, the candidates were only just uploaded.
+  bool may_have_lost_pointers_ = false;
   std::uint64_t collections_ = 1;
   /// The lowest and the highest address of any memory so far, and of any texture, which is a small number.
   std::array<std::pair<Address, Address>, 2> bounds_{{{UINT64_MAX, 0}, {UINT64_MAX, 0}}};
