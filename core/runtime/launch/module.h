@@ -4,7 +4,6 @@
 
 #include "reflect/declarations.h"
 #include "runtime/device.h"
-
 #include "runtime/name_list.h"
 #include "types/path.h"
 

@@ -22,7 +22,7 @@ struct BoundPointer {
   std::shared_ptr<const Buffer> buffer;
 };
 
-/// A write or a device copy that puts pointers into memory.
+/// A write or a device copy that puts pointers into memory. `to` may be empty if it overwrites no pointer.
 struct PointerWrite {
   AddressRange to;                     ///< From the first byte that is written to the last.
   bool has_gaps = false;               ///< Some of the bytes between those stay as they are.
@@ -30,7 +30,7 @@ struct PointerWrite {
   std::vector<BoundPointer> pointers;  ///< Those that lead to buffers.
 };
 
-/// It has no lock.
+/// This class has no lock of its own, so its owner must guard it.
 class BoundViews {
  public:
   struct View {

@@ -52,7 +52,9 @@ void Graph::add(const Graph& inner, std::uint64_t times) {
     pointer_writes_.insert(pointer_writes_.end(), inner.pointer_writes_.begin(), inner.pointer_writes_.end());
 }
 
-/// Each run can take a view one copy further, so runs beyond the number of writes bring nothing new.
+/// How many of `times` runs the collector must hear of. If the graph copies B to C and then A to B, a pointer
+/// in A reaches C only in the second run. No such chain is longer than the number of writes, so later runs
+/// tell the collector nothing new.
 std::uint64_t Graph::runs_to_note(std::uint64_t times) const {
   return std::min<std::uint64_t>(times, pointer_writes_.size());
 }

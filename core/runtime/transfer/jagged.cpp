@@ -127,7 +127,7 @@ void Jagged::publish() {
   if (pointer_table_->count() < total) pointer_table_ = grown(pointer_table_, 2 * total);
   if (length_table_->count() < total) length_table_ = grown(length_table_, 2 * total);
   const Address end = pointer_table_->address + before * sizeof(Address);
-  // It replaces no pointers, so it names no range.
+  // The new rows go after the old ones and overwrite no pointer, so `rows.to` stays empty.
   PointerWrite rows;
   for (const auto& [row, buffer] : row_buffers_)
     rows.pointers.push_back({end + row * sizeof(Address), buffer});

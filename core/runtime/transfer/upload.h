@@ -25,10 +25,10 @@ class Upload final : public HandleResolver {
     std::uint64_t size = 0;
   };
 
-  /// It has a root for all that the converted bytes lead to.
+  /// What `commit` made. While it exists, it keeps alive all the memory that the converted bytes lead to.
   struct Result {
     std::vector<BoundPointer> pointers;  ///< Those in the converted bytes that lead to buffers.
-    PointerWrite nested;                 ///< The upload of the gathered data, with the pointers in that.
+    PointerWrite nested;                 ///< Where the gathered data went, and the pointers inside it.
     std::vector<Root> uploaded;          ///< All that was made from host data.
   };
 
